@@ -1,0 +1,1 @@
+//! An AVR assembler that gives avr-gcc's bytes.

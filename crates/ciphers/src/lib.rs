@@ -1,0 +1,1 @@
+//! Plain reference models of lightweight block ciphers.

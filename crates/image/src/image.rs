@@ -1,0 +1,185 @@
+//! What is known about a program beyond its bytes.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use isa::{ByteAddress, Reg};
+
+use crate::Flash;
+
+/// A program's flash contents and all that its file says about them.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Image {
+    /// What would be flashed.
+    pub flash: Flash,
+    /// Labels and constants, in order of definition.
+    pub symbols: Vec<Symbol>,
+    /// What each stretch of flash holds, sorted and disjoint. A bare HEX file has none.
+    pub spans: Vec<Span>,
+    /// The files that the program was built from, included ones too.
+    pub sources: Vec<SourceFile>,
+    /// The SRAM that static variables take, sorted and disjoint. Gaps are alignment.
+    pub static_data: Vec<Range<u16>>,
+    /// The initial values of `.data`, if the program has any.
+    pub data_initialiser: Option<DataInitialiser>,
+    /// The names that the source gives to registers.
+    pub register_names: Vec<(String, Reg)>,
+}
+
+impl Image {
+    /// An image that is only bytes.
+    pub fn new(flash: Flash) -> Self {
+        Self { flash, ..Self::default() }
+    }
+
+    /// The symbol called `name`; a global one wins over local ones.
+    pub fn symbol(&self, name: &str) -> Option<&Symbol> {
+        self.symbols.iter().filter(|symbol| symbol.name == name).min_by_key(|symbol| !symbol.global)
+    }
+
+    /// The span that holds `address`.
+    pub fn span_at(&self, address: ByteAddress) -> Option<&Span> {
+        let index = self.spans.partition_point(|span| span.range.end <= address);
+        self.spans.get(index).filter(|span| span.range.contains(&address))
+    }
+
+    /// `file:line` for the source of the byte at `address`.
+    pub fn source_position(&self, address: ByteAddress) -> Option<String> {
+        let line = self.span_at(address)?.line?;
+        Some(format!("{}:{}", self.sources.get(line.file)?.path.display(), line.number))
+    }
+
+    /// `symbol` or `symbol+offset`, from the nearest flash label at or before `address`.
+    pub fn symbolic_address(&self, address: ByteAddress) -> Option<String> {
+        let symbol = self
+            .symbols
+            .iter()
+            .filter(|symbol| symbol.space == Space::Flash && symbol.value <= address.0)
+            .max_by_key(|symbol| (symbol.value, symbol.global))?;
+        Some(match address.0 - symbol.value {
+            0 => symbol.name.clone(),
+            offset => format!("{}+{offset}", symbol.name),
+        })
+    }
+}
+
+/// A name for an address or a number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Symbol {
+    /// The name as the source spells it.
+    pub name: String,
+    /// What `value` is an address in.
+    pub space: Space,
+    /// A byte address from the start of its space, or the constant's low 32 bits.
+    pub value: u32,
+    /// Its size in bytes, where the source states one.
+    pub size: Option<u32>,
+    /// Its type, where the source states one.
+    pub kind: SymbolKind,
+    /// Whether other source files can see it.
+    pub global: bool,
+}
+
+impl Symbol {
+    /// A local symbol with no stated size or type.
+    pub fn new(name: impl Into<String>, space: Space, value: u32) -> Self {
+        let name = name.into();
+        Self { name, space, value, size: None, kind: SymbolKind::Unstated, global: false }
+    }
+}
+
+/// The memory that a symbol points into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Space {
+    /// Program memory.
+    Flash,
+    /// Registers, I/O and SRAM.
+    Data,
+    /// EEPROM.
+    Eeprom,
+    /// None: the symbol is a number.
+    Constant,
+}
+
+/// What `.type` says of a symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SymbolKind {
+    /// The start of a routine.
+    Function,
+    /// The start of a table or variable.
+    Object,
+    /// Nothing was said.
+    Unstated,
+}
+
+/// A stretch of flash that one statement filled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Span {
+    /// Its addresses.
+    pub range: Range<ByteAddress>,
+    /// What it holds.
+    pub content: Content,
+    /// The line where the statement is written: inside the macro, if a macro made it.
+    pub line: Option<SourceLine>,
+    /// The line that called the outermost macro, if a macro made it.
+    pub macro_call: Option<SourceLine>,
+}
+
+impl Span {
+    /// A span with no source line.
+    pub fn new(range: Range<ByteAddress>, content: Content) -> Self {
+        Self { range, content, line: None, macro_call: None }
+    }
+}
+
+/// What a stretch of flash holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Content {
+    /// Instructions.
+    Code,
+    /// Constants, or the initial values of variables.
+    Data,
+    /// Filler, from alignment or `.org`.
+    Padding,
+}
+
+/// A line of one of an image's sources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct SourceLine {
+    /// An index into [`Image::sources`].
+    pub file: usize,
+    /// The line's number, from 1.
+    pub number: u32,
+}
+
+/// A source file of an image.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceFile {
+    /// Where it was read from.
+    pub path: PathBuf,
+    /// Its text, as [`text::decode`](crate::text::decode) gives it.
+    pub text: String,
+}
+
+impl SourceFile {
+    /// The file at `path`, which holds `text`.
+    pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: text.into() }
+    }
+}
+
+/// The copy from flash to SRAM that start-up code would make.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DataInitialiser {
+    /// Where the initial values are in flash.
+    pub from: ByteAddress,
+    /// The variables' addresses in SRAM.
+    pub to: Range<u16>,
+}

@@ -1,0 +1,204 @@
+//! The devices, as rows of data.
+
+use std::fmt;
+
+use crate::WordAddress;
+
+/// Data addresses that are the same on every device that has the register.
+pub mod data_address {
+    /// I/O address 0.
+    pub const IO_START: u16 = 0x20;
+    /// The third address byte of `elpm`.
+    pub const RAMPZ: u16 = 0x5b;
+    /// The third address byte of `eijmp` and `eicall`.
+    pub const EIND: u16 = 0x5c;
+    /// The stack pointer's low byte.
+    pub const SPL: u16 = 0x5d;
+    /// The stack pointer's high byte.
+    pub const SPH: u16 = 0x5e;
+    /// The status register.
+    pub const SREG: u16 = 0x5f;
+}
+
+/// A group of instructions that only some devices have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Feature {
+    /// `jmp` and `call`.
+    LongJumps,
+    /// `mul` and its kin.
+    Multiply,
+    /// `elpm`, with RAMPZ.
+    ExtendedLoads,
+    /// `eijmp` and `eicall`, with EIND.
+    ExtendedJumps,
+    /// `des`, `xch`, `las`, `lac`, `lat` and `spm Z+`, which no device here has.
+    Xmega,
+}
+
+/// A microcontroller's memories and core.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Device {
+    /// The name that avr-gcc's `-mmcu` takes: `attiny45`.
+    pub name: &'static str,
+    /// The name as the maker prints it: `ATtiny45`.
+    pub title: &'static str,
+    /// avr-gcc's `__AVR_ARCH__`.
+    pub architecture: u8,
+    /// The size of flash, a power of two.
+    pub flash_bytes: u32,
+    /// The data address of the first byte of SRAM.
+    pub sram_start: u16,
+    /// The data address of the last byte of SRAM: RAMEND.
+    pub sram_end: u16,
+    /// The size of EEPROM.
+    pub eeprom_bytes: u16,
+    /// How many bits the stack pointer has.
+    pub stack_pointer_bits: u8,
+    /// The I/O addresses of GPIOR0 and up, which are plain storage.
+    pub general_io: &'static [u8],
+    /// The top clock rate.
+    pub max_clock_hz: u32,
+    /// Its optional instructions.
+    pub features: &'static [Feature],
+}
+
+use Feature::{ExtendedJumps, ExtendedLoads, LongJumps, Multiply};
+
+const ATTINY25: Device = Device {
+    name: "attiny25",
+    title: "ATtiny25",
+    architecture: 25,
+    flash_bytes: 2048,
+    sram_start: 0x60,
+    sram_end: 0xdf,
+    eeprom_bytes: 128,
+    stack_pointer_bits: 8,
+    general_io: &[0x11, 0x12, 0x13],
+    max_clock_hz: 20_000_000,
+    features: &[],
+};
+
+static DEVICES: [Device; 7] = [
+    ATTINY25,
+    Device {
+        name: "attiny45",
+        title: "ATtiny45",
+        flash_bytes: 4096,
+        sram_end: 0x15f,
+        eeprom_bytes: 256,
+        stack_pointer_bits: 10,
+        ..ATTINY25
+    },
+    Device {
+        name: "attiny85",
+        title: "ATtiny85",
+        flash_bytes: 8192,
+        sram_end: 0x25f,
+        eeprom_bytes: 512,
+        stack_pointer_bits: 10,
+        ..ATTINY25
+    },
+    Device {
+        name: "attiny1634",
+        title: "ATtiny1634",
+        architecture: 35,
+        flash_bytes: 16384,
+        sram_start: 0x100,
+        sram_end: 0x4ff,
+        eeprom_bytes: 256,
+        stack_pointer_bits: 11,
+        general_io: &[0x14, 0x15, 0x16],
+        max_clock_hz: 12_000_000,
+        features: &[LongJumps],
+    },
+    Device {
+        name: "atmega328p",
+        title: "ATmega328P",
+        architecture: 5,
+        flash_bytes: 32768,
+        sram_start: 0x100,
+        sram_end: 0x8ff,
+        eeprom_bytes: 1024,
+        stack_pointer_bits: 12,
+        general_io: &[0x1e, 0x2a, 0x2b],
+        max_clock_hz: 20_000_000,
+        features: &[LongJumps, Multiply],
+    },
+    Device {
+        name: "atmega128",
+        title: "ATmega128",
+        architecture: 51,
+        flash_bytes: 131_072,
+        sram_start: 0x100,
+        sram_end: 0x10ff,
+        eeprom_bytes: 4096,
+        stack_pointer_bits: 16,
+        general_io: &[],
+        max_clock_hz: 16_000_000,
+        features: &[LongJumps, Multiply, ExtendedLoads],
+    },
+    Device {
+        name: "atmega2560",
+        title: "ATmega2560",
+        architecture: 6,
+        flash_bytes: 262_144,
+        sram_start: 0x200,
+        sram_end: 0x21ff,
+        eeprom_bytes: 4096,
+        stack_pointer_bits: 16,
+        general_io: &[0x1e, 0x2a, 0x2b],
+        max_clock_hz: 16_000_000,
+        features: &[LongJumps, Multiply, ExtendedLoads, ExtendedJumps],
+    },
+];
+
+impl Device {
+    /// Every device, from the smallest.
+    pub fn all() -> &'static [Self] {
+        &DEVICES
+    }
+
+    /// The device with this `-mmcu` name, in any letter case.
+    pub fn named(name: &str) -> Result<&'static Self, UnknownDevice> {
+        let found = DEVICES.iter().find(|device| device.name.eq_ignore_ascii_case(name.trim()));
+        found.ok_or_else(|| UnknownDevice(name.to_owned()))
+    }
+
+    /// Whether it has these instructions.
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+
+    /// The size of SRAM.
+    pub const fn sram_bytes(&self) -> u16 {
+        self.sram_end - self.sram_start + 1
+    }
+
+    /// How many bytes a call pushes.
+    pub const fn return_address_bytes(&self) -> u8 {
+        if self.flash_bytes > 1 << 17 { 3 } else { 2 }
+    }
+
+    /// Whether `ld` and `st` use and change a pointer's high byte.
+    pub const fn has_wide_pointers(&self) -> bool {
+        self.sram_end > 0xff
+    }
+
+    /// The word `offset` words on from `address`: the program counter wraps at the end of flash.
+    pub const fn step(&self, address: WordAddress, offset: i32) -> WordAddress {
+        WordAddress(address.0.wrapping_add_signed(offset) & (self.flash_bytes / 2 - 1))
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.title)
+    }
+}
+
+/// A name that is not in the device table.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown device `{0}`; the devices are {names}", names = DEVICES.each_ref().map(|device| device.name).join(", "))]
+pub struct UnknownDevice(String);

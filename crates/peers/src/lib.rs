@@ -1,0 +1,1 @@
+//! Drives avr-gcc and libsimavr for present-bench's tests and benchmarks.

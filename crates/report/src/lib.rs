@@ -1,0 +1,1 @@
+//! Tables and exports of present-bench's results.

@@ -1,0 +1,1 @@
+//! Checks and measures AVR cipher implementations.
