@@ -1,0 +1,165 @@
+//! A simulated chip.
+
+use std::borrow::Cow;
+
+use isa::{ByteAddress, Cycles, Reg};
+
+use crate::engine::{outermost_return_address, stepping, tuned};
+use crate::op::Kind;
+use crate::semantics::Flags;
+use crate::state::State;
+use crate::{Cause, Fault, Limits, Observer, Program, Stop};
+
+/// A chip with a program in its flash. A clone is a snapshot that can run on by itself.
+#[derive(Clone, Debug)]
+pub struct Machine {
+    program: Program,
+    state: Box<State>,
+}
+
+impl Machine {
+    /// A chip at address 0, with registers, SRAM and SREG zero, and SP at the end of SRAM.
+    pub fn new(program: &Program) -> Self {
+        Self { program: program.clone(), state: Box::new(State::new(program.device())) }
+    }
+
+    /// The program in its flash.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// Makes it a fault for the stack to grow below `end`, the address after the static data.
+    pub fn protect_static_data(&mut self, end: u16) {
+        self.state.stack.set_floor(end);
+    }
+
+    /// Sets the program counter. Like any jump, it wraps at the end of flash.
+    pub fn jump(&mut self, target: ByteAddress) {
+        self.state.pc = self.state.device.step(target.word(), 0);
+    }
+
+    /// Calls the routine at `entry`, at no cost in cycles. Its return is [`Stop::Return`].
+    pub fn call(&mut self, entry: ByteAddress) -> Result<(), Fault> {
+        let state = &mut *self.state;
+        let count = state.device.return_address_bytes().into();
+        let first = state.stack.grow(count).map_err(|cause| Fault {
+            address: entry,
+            instruction: None,
+            cause,
+        })?;
+        let bytes = outermost_return_address(state.device).0.to_le_bytes();
+        for (offset, byte) in (0..count).zip(bytes) {
+            *state.cell(first - offset) = byte;
+        }
+        state.stack.set_caller(Some(first));
+        self.jump(entry);
+        Ok(())
+    }
+
+    /// Runs on the tuned engine until the program stops or faults.
+    pub fn run(&mut self, limits: &Limits) -> Result<Stop, Fault> {
+        let program = &*self.program.0;
+        let mut ops = Cow::Borrowed(program.ops.as_slice());
+        for stop in [limits.until, limits.through].into_iter().flatten() {
+            if let Some(op) = ops.to_mut().get_mut(stop.word().index()) {
+                op.kind = Kind::Trap;
+            }
+        }
+        loop {
+            tuned::run(&mut self.state, program, &ops, limits.max_cycles);
+            if let Some(stop) = stepping::step(&mut self.state, program, limits, &mut ())? {
+                return Ok(stop);
+            }
+        }
+    }
+
+    /// Runs like [`Self::run`], and tells `observer` of every instruction and access.
+    pub fn run_observed(
+        &mut self,
+        limits: &Limits,
+        observer: &mut impl Observer,
+    ) -> Result<Stop, Fault> {
+        loop {
+            if let Some(stop) = self.step(limits, observer)? {
+                return Ok(stop);
+            }
+        }
+    }
+
+    /// Runs at most one instruction. Gives the stop, if a run would end here.
+    #[inline]
+    pub fn step(
+        &mut self,
+        limits: &Limits,
+        observer: &mut impl Observer,
+    ) -> Result<Option<Stop>, Fault> {
+        stepping::step(&mut self.state, &self.program.0, limits, observer)
+    }
+
+    /// A register's value.
+    pub fn register(&self, register: Reg) -> u8 {
+        self.state.register(register)
+    }
+
+    /// Sets a register.
+    pub fn set_register(&mut self, register: Reg, value: u8) {
+        *self.state.cell(register.number().into()) = value;
+    }
+
+    /// The byte at a data address: a register, an I/O register or SRAM.
+    pub fn read(&self, address: u16) -> Result<u8, Cause> {
+        self.state.read(address)
+    }
+
+    /// Sets the byte at a data address.
+    pub fn write(&mut self, address: u16, value: u8) -> Result<(), Cause> {
+        self.state.write(address, value, self.state.pc.index())
+    }
+
+    /// The status register.
+    pub fn sreg(&self) -> u8 {
+        self.state.flags.sreg()
+    }
+
+    /// Sets the status register.
+    pub fn set_sreg(&mut self, sreg: u8) {
+        self.state.flags = Flags::from_sreg(sreg);
+    }
+
+    /// The stack pointer.
+    pub fn sp(&self) -> u16 {
+        self.state.stack.pointer
+    }
+
+    /// Sets the stack pointer.
+    pub fn set_sp(&mut self, sp: u16) {
+        self.state.stack.move_to(sp);
+    }
+
+    /// The address of the next instruction.
+    pub fn pc(&self) -> ByteAddress {
+        self.state.pc.byte()
+    }
+
+    /// The cycles spent since [`Self::new`].
+    pub fn cycles(&self) -> Cycles {
+        self.state.cycles
+    }
+
+    /// The instructions run since [`Self::new`].
+    pub fn instructions(&self) -> u64 {
+        self.state.instructions
+    }
+
+    /// How many bytes the stack has held at most, counted from the end of SRAM.
+    pub fn stack_depth(&self) -> u16 {
+        self.state.stack.depth()
+    }
+
+    /// The data addresses of the peripheral registers that the program has used.
+    ///
+    /// They are not modelled: each acted as plain memory.
+    pub fn unmodelled_registers(&self) -> &[u16] {
+        &self.state.unmodelled
+    }
+}

@@ -1,0 +1,110 @@
+//! Instructions in the form that the engines run.
+
+use isa::{Flag, Instruction, Opcode, Operand, PointerMode, data_address};
+
+/// What an operation does. Opcodes are split wherever that saves the engines a decision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[rustfmt::skip]
+pub(crate) enum Kind {
+    Add, Adc, Sub, Sbc, Subi, Sbci, Cp, Cpc, Cpi, Adiw, Sbiw,
+    And, Andi, Or, Ori, Eor, Clr, Com, Neg, Inc, Dec,
+    Asr, Lsr, Ror, Swap, Bst, Bld, Bset, Bclr,
+    Mul, Muls, Mulsu, Fmul, Fmuls, Fmulsu,
+    Mov, Movw, Ldi, Nop,
+    Ldd, LdInc, LdDec, Lds, Std, StInc, StDec, Sts, Push, Pop,
+    Lpm, LpmInc, Elpm, ElpmInc, In, Out, Sbi, Cbi,
+    Breq, Brne, Brcs, Brcc, Brlt, Brge, Brbs, Brbc, Cpse, Sbrc, Sbrs, Sbic, Sbis,
+    Jump, Rcall, Call, Ijmp, Eijmp, Icall, Eicall, Ret, Reti,
+    /// Not an instruction to run: the run may end here, so the engine must look closer.
+    Trap,
+}
+
+/// A predecoded instruction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Op {
+    pub kind: Kind,
+    /// The register written or stored, or the data address of an I/O bit.
+    pub d: u8,
+    /// The second register, or the low register of the pointer.
+    pub r: u8,
+    /// A constant, displacement or bit number.
+    pub k: u8,
+    /// A data address, or the word that a jump, branch or skip goes to.
+    pub address: u32,
+    /// What going to `address` adds to the prepaid cost: see [`Cost`](crate::program::Cost).
+    pub toll: i64,
+}
+
+impl Op {
+    pub const TRAP: Self = Self { kind: Kind::Trap, d: 0, r: 0, k: 0, address: 0, toll: 0 };
+
+    /// The operation for `instruction`, but for its target and toll.
+    pub fn lower(instruction: Instruction) -> Self {
+        let mut op = Self::TRAP;
+        let mut mode = PointerMode::Plain;
+        let (mut registers, mut numbers) = (Vec::new(), Vec::new());
+        for operand in instruction.operands() {
+            match operand {
+                Operand::Reg(register) => registers.push(register.number()),
+                Operand::Number(number) => numbers.push(number as u16),
+                Operand::Pointer(pointer, own) => (op.r, mode) = (pointer.low().number(), own),
+                Operand::Displaced(pointer, by) => {
+                    (op.r, op.k) = (pointer.low().number(), by as u8)
+                }
+                _ => {}
+            }
+        }
+        op.d = registers.first().copied().unwrap_or(0);
+        op.r = registers.get(1).copied().unwrap_or(op.r);
+        match (instruction.opcode(), numbers.as_slice()) {
+            (Opcode::Lds | Opcode::Sts, &[address]) => op.address = address.into(),
+            (Opcode::In | Opcode::Out, &[port]) => {
+                op.address = (data_address::IO_START + port).into()
+            }
+            (Opcode::Lpm | Opcode::Elpm, _) => op.r = isa::Pointer::Z.low().number(),
+            (_, &[port, bit]) => (op.d, op.k) = ((data_address::IO_START + port) as u8, bit as u8),
+            (_, &[constant]) => op.k = constant as u8,
+            _ => {}
+        }
+        op.kind = op.kind_of(instruction.opcode(), mode);
+        op
+    }
+
+    fn kind_of(&self, opcode: Opcode, mode: PointerMode) -> Kind {
+        use PointerMode::{PostIncrement, PreDecrement};
+        let flag = Flag::ALL[usize::from(self.k & 7)];
+        macro_rules! or_same_name {
+            ($($pattern:pat $(if $guard:expr)? => $kind:ident,)+ ; $($same:ident)+) => {
+                match (opcode, mode, flag) {
+                    $($pattern $(if $guard)? => Kind::$kind,)+
+                    $((Opcode::$same, ..) => Kind::$same,)+
+                    _ => Kind::Trap,
+                }
+            };
+        }
+        or_same_name! {
+            (Opcode::Eor, ..) if self.d == self.r => Clr,
+            (Opcode::Wdr, ..) => Nop,
+            (Opcode::Ld, PostIncrement, _) => LdInc,
+            (Opcode::Ld, PreDecrement, _) => LdDec,
+            (Opcode::Ld, ..) => Ldd,
+            (Opcode::St, PostIncrement, _) => StInc,
+            (Opcode::St, PreDecrement, _) => StDec,
+            (Opcode::St, ..) => Std,
+            (Opcode::Lpm, PostIncrement, _) => LpmInc,
+            (Opcode::Elpm, PostIncrement, _) => ElpmInc,
+            (Opcode::Brbs, _, Flag::Z) => Breq,
+            (Opcode::Brbc, _, Flag::Z) => Brne,
+            (Opcode::Brbs, _, Flag::C) => Brcs,
+            (Opcode::Brbc, _, Flag::C) => Brcc,
+            (Opcode::Brbs, _, Flag::S) => Brlt,
+            (Opcode::Brbc, _, Flag::S) => Brge,
+            (Opcode::Rjmp | Opcode::Jmp, ..) => Jump,
+            ;
+            Add Adc Sub Sbc Subi Sbci Cp Cpc Cpi Adiw Sbiw And Andi Or Ori Eor Com Neg Inc Dec
+            Asr Lsr Ror Swap Bst Bld Bset Bclr Mul Muls Mulsu Fmul Fmuls Fmulsu Mov Movw Ldi Nop
+            Ldd Lds Std Sts Push Pop Lpm Elpm In Out Sbi Cbi Brbs Brbc Cpse Sbrc Sbrs Sbic Sbis
+            Rcall Call Ijmp Eijmp Icall Eicall Ret Reti
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! What each instruction does, written once for every engine.
+//!
+//! An engine implements [`Core`]: it chooses what a value is, where values are kept, and what
+//! happens at a branch or a fault. [`execute`] is the instruction set in those terms.
+
+mod alu;
+mod execute;
+mod flags;
+mod transfer;
+mod value;
+
+use isa::{Flag, WordAddress};
+
+pub(crate) use self::execute::execute;
+pub(crate) use self::flags::Flags;
+pub(crate) use self::value::Byte;
+use crate::op::Op;
+
+pub(crate) type Outcome<C> = Result<(), <C as Core>::Trap>;
+
+/// An engine's side of running an instruction. Addresses and pairs have their low byte first.
+pub(crate) trait Core {
+    type Byte: Byte;
+    /// Why the engine cannot go on as usual.
+    type Trap;
+
+    fn has_wide_pointers(&self) -> bool;
+    fn has_long_return_addresses(&self) -> bool;
+
+    fn register(&mut self, number: u8) -> Self::Byte;
+    fn set_register(&mut self, number: u8, value: Self::Byte);
+
+    /// See [`Flags`] for what a witness is.
+    fn witness(&mut self, flag: Flag) -> Self::Byte;
+    fn set_witness(&mut self, flag: Flag, witness: Self::Byte);
+
+    fn load(&mut self, address: [Self::Byte; 2]) -> Result<Self::Byte, Self::Trap>;
+    fn store(&mut self, address: [Self::Byte; 2], value: Self::Byte) -> Outcome<Self>;
+    fn load_io(&mut self, data_address: u16) -> Result<Self::Byte, Self::Trap>;
+    fn store_io(&mut self, data_address: u16, value: Self::Byte) -> Outcome<Self>;
+    fn load_flash(&mut self, address: [Self::Byte; 3]) -> Result<Self::Byte, Self::Trap>;
+
+    /// Pushes all of `bytes` in order, or none.
+    fn push<const N: usize>(&mut self, bytes: [Self::Byte; N]) -> Outcome<Self>;
+    /// Pops `N` bytes in order, or none.
+    fn pop<const N: usize>(&mut self) -> Result<[Self::Byte; N], Self::Trap>;
+
+    /// The address `words` on from the running instruction.
+    fn address_after(&self, words: u8) -> WordAddress;
+    /// Goes on by one word.
+    fn advance(&mut self);
+    /// Goes to the operation's target.
+    fn jump(&mut self, op: &Op) -> Outcome<Self>;
+    /// Goes to the operation's target if `condition` is not zero, and to the next word otherwise.
+    fn jump_if(&mut self, condition: Self::Byte, op: &Op) -> Outcome<Self>;
+    /// Goes to a computed word address.
+    fn jump_to(&mut self, target: [Self::Byte; 3]) -> Outcome<Self>;
+    /// Meets a [`Kind::Trap`](crate::op::Kind::Trap).
+    fn trap(&mut self) -> Outcome<Self>;
+
+    // `^ 1` hides from the compiler that the halves are neighbours. It would join their loads,
+    // and a wide load of a byte that was just stored stalls the host.
+    #[inline(always)]
+    fn pair(&mut self, low: u8) -> [Self::Byte; 2] {
+        [self.register(low), self.register(low ^ 1)]
+    }
+
+    #[inline(always)]
+    fn set_pair(&mut self, low: u8, pair: [Self::Byte; 2]) {
+        self.set_register(low, pair[0]);
+        self.set_register(low ^ 1, pair[1]);
+    }
+}

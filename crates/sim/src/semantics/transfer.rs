@@ -1,0 +1,121 @@
+//! Loads, stores, calls and returns.
+//!
+//! Whatever can fail comes first, so that a fault leaves the machine unchanged.
+
+use isa::Pointer;
+use isa::data_address::{EIND, RAMPZ};
+
+use super::{Byte, Core, Outcome};
+use crate::op::Op;
+
+/// How `ld` and `st` use their pointer.
+#[derive(Clone, Copy)]
+pub(super) enum Addressing {
+    Displaced,
+    PostIncrement,
+    PreDecrement,
+}
+
+pub(super) trait Transfer: Core {
+    /// Runs `access` at the address that the pointer gives, then moves the pointer.
+    #[inline(always)]
+    fn through_pointer<T>(
+        &mut self,
+        op: &Op,
+        addressing: Addressing,
+        access: impl FnOnce(&mut Self, [Self::Byte; 2]) -> Result<T, Self::Trap>,
+    ) -> Result<T, Self::Trap> {
+        let is_wide = self.has_wide_pointers();
+        let zero = Byte::of(0);
+        let pointer = if is_wide { self.pair(op.r) } else { [self.register(op.r), zero] };
+        let (address, moved) = match addressing {
+            Addressing::Displaced => (Byte::offset(pointer, op.k.into()), None),
+            Addressing::PostIncrement => (pointer, Some(Byte::offset(pointer, 1))),
+            Addressing::PreDecrement => {
+                (Byte::offset(pointer, -1), Some(Byte::offset(pointer, -1)))
+            }
+        };
+        let result = access(self, if is_wide { address } else { [address[0], zero] })?;
+        match moved {
+            Some(moved) if is_wide => self.set_pair(op.r, moved),
+            Some([low, _]) => self.set_register(op.r, low),
+            None => {}
+        }
+        Ok(result)
+    }
+
+    /// Rd ← (pointer).
+    #[inline(always)]
+    fn ld(&mut self, op: &Op, addressing: Addressing) -> Outcome<Self> {
+        let value = self.through_pointer(
+            op,
+            addressing,
+            #[inline(always)]
+            |core, address| core.load(address),
+        )?;
+        self.set_register(op.d, value);
+        Ok(())
+    }
+
+    /// (pointer) ← Rd.
+    #[inline(always)]
+    fn st(&mut self, op: &Op, addressing: Addressing) -> Outcome<Self> {
+        let value = self.register(op.d);
+        self.through_pointer(
+            op,
+            addressing,
+            #[inline(always)]
+            |core, address| core.store(address, value),
+        )
+    }
+
+    /// Rd ← flash(Z), or flash(RAMPZ:Z) if `extended`; then the whole address may go up by one.
+    #[inline(always)]
+    fn lpm(&mut self, op: &Op, extended: bool, increment: bool) -> Outcome<Self> {
+        let pointer = self.pair(op.r);
+        let page = if extended { self.load_io(RAMPZ)? } else { Byte::of(0) };
+        let value = self.load_flash([pointer[0], pointer[1], page])?;
+        if increment {
+            let moved = Byte::offset(pointer, 1);
+            if extended {
+                let (page, _) = page.add(Byte::of(0), (moved[0] | moved[1]).is_zero());
+                self.store_io(RAMPZ, page)?;
+            }
+            self.set_pair(op.r, moved);
+        }
+        self.set_register(op.d, value);
+        Ok(())
+    }
+
+    /// The word address in Z, or in EIND:Z if `extended`.
+    #[inline(always)]
+    fn indirect_target(&mut self, extended: bool) -> Result<[Self::Byte; 3], Self::Trap> {
+        let page = if extended { self.load_io(EIND)? } else { Byte::of(0) };
+        let [low, high] = self.pair(Pointer::Z.low().number());
+        Ok([low, high, page])
+    }
+
+    /// Pushes the address of the instruction `words` on from this one, low byte first.
+    #[inline(always)]
+    fn push_return_address(&mut self, words: u8) -> Outcome<Self> {
+        let [low, middle, high, _] = self.address_after(words).0.to_le_bytes();
+        if self.has_long_return_addresses() {
+            self.push([Byte::of(low), Byte::of(middle), Byte::of(high)])
+        } else {
+            self.push([Byte::of(low), Byte::of(middle)])
+        }
+    }
+
+    #[inline(always)]
+    fn pop_return_address(&mut self) -> Result<[Self::Byte; 3], Self::Trap> {
+        if self.has_long_return_addresses() {
+            let [high, middle, low] = self.pop()?;
+            Ok([low, middle, high])
+        } else {
+            let [middle, low] = self.pop()?;
+            Ok([low, middle, Byte::of(0)])
+        }
+    }
+}
+
+impl<T: Core> Transfer for T {}

@@ -1,0 +1,103 @@
+//! Everything that running a program changes.
+
+use isa::data_address::{EIND, IO_START, RAMPZ, SPH, SPL, SREG};
+use isa::{Cycles, Device, Feature, Reg, WordAddress};
+
+use crate::Cause;
+use crate::semantics::Flags;
+use crate::stack::Stack;
+
+/// A power of two above every device's last data address, so that masking replaces bounds checks.
+const DATA_BYTES: usize = 0x4000;
+
+#[derive(Clone, Debug)]
+pub(crate) struct State {
+    /// Registers, I/O and SRAM by data address. SP and SREG are kept apart.
+    data: [u8; DATA_BYTES],
+    pub flags: Flags<u8>,
+    pub stack: Stack,
+    pub device: &'static Device,
+    pub pc: WordAddress,
+    pub cycles: Cycles,
+    pub instructions: u64,
+    /// The peripheral registers that the program has used, in order of first use.
+    pub unmodelled: Vec<u16>,
+}
+
+impl State {
+    pub fn new(device: &'static Device) -> Self {
+        Self {
+            data: [0; DATA_BYTES],
+            flags: Flags::from_sreg(0),
+            stack: Stack::new(device),
+            device,
+            pc: WordAddress(0),
+            cycles: Cycles(0),
+            instructions: 0,
+            unmodelled: Vec::new(),
+        }
+    }
+
+    /// The byte at an address that is known to be plain memory.
+    #[inline(always)]
+    pub fn cell(&mut self, address: u16) -> &mut u8 {
+        &mut self.data[usize::from(address) % DATA_BYTES]
+    }
+
+    pub fn register(&self, register: Reg) -> u8 {
+        self.data[usize::from(register.number())]
+    }
+
+    pub fn read(&self, address: u16) -> Result<u8, Cause> {
+        let [low, high] = self.stack.pointer.to_le_bytes();
+        Ok(match self.checked(address)? {
+            SREG => self.flags.sreg(),
+            SPL => low,
+            SPH if self.has_sph() => high,
+            _ => self.data[usize::from(address)],
+        })
+    }
+
+    /// Writes as the instruction at `word` would.
+    pub fn write(&mut self, address: u16, value: u8, word: usize) -> Result<(), Cause> {
+        match self.checked(address)? {
+            SREG => self.flags = Flags::from_sreg(value),
+            SPL => self.stack.write_low(value, word),
+            SPH if self.has_sph() => self.stack.write_high(value, word),
+            _ => *self.cell(address) = value,
+        }
+        Ok(())
+    }
+
+    /// Whether `address` is a peripheral register that the program has not used before.
+    pub fn is_new_peripheral(&self, address: u16) -> bool {
+        let is_modelled = match address {
+            SREG | SPL => true,
+            SPH => self.has_sph(),
+            RAMPZ => self.device.has(Feature::ExtendedLoads),
+            EIND => self.device.has(Feature::ExtendedJumps),
+            _ if !(IO_START..self.device.sram_start).contains(&address) => true,
+            _ => self.device.general_io.iter().any(|&port| IO_START + u16::from(port) == address),
+        };
+        !is_modelled && !self.unmodelled.contains(&address)
+    }
+
+    fn has_sph(&self) -> bool {
+        self.device.stack_pointer_bits > 8
+    }
+
+    fn checked(&self, address: u16) -> Result<u16, Cause> {
+        let last = self.device.sram_end;
+        if address <= last { Ok(address) } else { Err(Cause::OutsideData { address, last }) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_devices_data_space_fits() {
+        assert!(Device::all().iter().all(|device| usize::from(device.sram_end) < DATA_BYTES));
+    }
+}
