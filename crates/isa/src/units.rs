@@ -67,6 +67,7 @@ impl Flag {
 
 /// A flash address in bytes, as `lpm`, HEX files and people count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ByteAddress(pub u32);
 
 impl ByteAddress {
@@ -105,6 +106,7 @@ impl WordAddress {
 
 /// A number of clock cycles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Cycles(pub u64);
 
 impl Add for Cycles {
