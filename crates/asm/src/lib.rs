@@ -1,1 +1,135 @@
-//! An AVR assembler that gives avr-gcc's bytes.
+//! An AVR assembler and linker that gives avr-gcc's bytes.
+//!
+//! ```
+//! use isa::{ByteAddress, Device};
+//!
+//! let source = "#define count r16\n wait: dec count\n brne wait\n ret";
+//! let image = present_bench_asm::assemble_text(source, Device::named("attiny45")?)?;
+//! assert_eq!(image.flash.end(), ByteAddress(6));
+//! assert_eq!(image.symbolic_address(ByteAddress(4)).unwrap(), "wait+4");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Text moves through four stages:
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `preprocess` | the C preprocessor: files to lines |
+//! | `gnu` | the front end for GNU syntax: lines to calls on a `Program` |
+//! | `program` | sections, symbols and expressions, in no particular syntax |
+//! | `link` | addresses, then bytes, then the [`Image`] |
+
+mod conditions;
+mod gnu;
+mod limits;
+mod link;
+mod preprocess;
+mod program;
+mod report;
+mod sources;
+
+use std::path::{Path, PathBuf};
+
+use image::{Files, Image, MemoryFiles};
+use isa::Device;
+
+use program::Program;
+pub use report::Diagnostics;
+use report::{Problem, Report};
+use sources::Sources;
+
+/// What the command line of avr-gcc would say.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The device to build for.
+    pub device: &'static Device,
+    /// `Some(text)` is `-D NAME=text` and `None` is `-U NAME`.
+    ///
+    /// They win over the source's own `#define` and `#undef` of that name.
+    pub defines: Vec<(String, Option<String>)>,
+    /// The folders that `#include` and `.include` search.
+    pub include_dirs: Vec<PathBuf>,
+}
+
+impl Options {
+    /// No definitions and no folders to search.
+    pub fn new(device: &'static Device) -> Self {
+        Self { device, defines: Vec::new(), include_dirs: Vec::new() }
+    }
+}
+
+/// A program that assembled.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Assembly {
+    /// Its bytes, symbols and source lines.
+    pub image: Image,
+    /// What its author should know.
+    pub warnings: Diagnostics,
+}
+
+/// Assembles each of `sources` as a unit of its own, and links them in that order.
+pub fn assemble(
+    sources: &[PathBuf],
+    files: &dyn Files,
+    options: &Options,
+) -> Result<Assembly, Diagnostics> {
+    let mut build = Build {
+        options,
+        sources: Sources::new(files, &options.include_dirs),
+        program: Program::default(),
+        report: Report::default(),
+    };
+    if sources.is_empty() {
+        build.report.error(None, Problem::new("there is no source file to assemble").fatal());
+    }
+    for path in sources {
+        if let Err(problem) = build.read_unit(path) {
+            build.report.error(None, problem.fatal());
+        }
+    }
+    let image = (!build.report.has_stopped()).then(|| link::link(&mut build)).flatten();
+    let failed = build.report.has_errors();
+    let diagnostics = build.report.finish(&build.sources);
+    match image {
+        Some(mut image) if !failed => {
+            image.sources = build.sources.into_files();
+            Ok(Assembly { image, warnings: diagnostics })
+        }
+        _ => Err(diagnostics),
+    }
+}
+
+/// Assembles `text` as the file `input.S`, and drops any warnings.
+pub fn assemble_text(text: &str, device: &'static Device) -> Result<Image, Diagnostics> {
+    let path = PathBuf::from("input.S");
+    let files = MemoryFiles::default().with(&path, text);
+    assemble(&[path], &files, &Options::new(device)).map(|assembly| assembly.image)
+}
+
+/// What every stage works on.
+struct Build<'a> {
+    options: &'a Options,
+    sources: Sources<'a>,
+    program: Program,
+    report: Report,
+}
+
+impl Build<'_> {
+    fn read_unit(&mut self, path: &Path) -> Result<(), Problem> {
+        let file = self.sources.open(path)?;
+        let extension = path.extension().unwrap_or_default();
+        if extension.eq_ignore_ascii_case("asm") {
+            let message = format!("{}: AVRASM2 syntax is not supported", path.display());
+            return Err(Problem::new(message).help("if it is in GNU syntax, end its name in `.S`"));
+        }
+        let lines = if extension == "s" {
+            self.sources.lines(file)
+        } else {
+            preprocess::preprocess(self, file)
+        };
+        gnu::read_unit(self, &lines);
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+//! Numbers, characters and strings.
+
+use crate::report::Problem;
+
+/// A decimal, `0x` hexadecimal, `0b` binary or `0` octal number of up to 64 bits.
+pub fn integer(text: &str) -> Option<i64> {
+    let (digits, radix) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (&text[2..], 16),
+        [b'0', b'b' | b'B', ..] => (&text[2..], 2),
+        [b'0', ..] => (text, 8),
+        _ => (text, 10),
+    };
+    u64::from_str_radix(digits, radix).ok().map(|number| number as i64)
+}
+
+fn control_character(letter: u8) -> Option<u8> {
+    let index = b"bfnrt".iter().position(|&known| known == letter)?;
+    Some(b"\x08\x0c\n\r\t"[index])
+}
+
+/// The character after an opening `'`, and the text after it. The closing `'` is optional.
+///
+/// As in avr-as, only a letter makes an escape here: `'\0'` is the digit.
+pub fn character_constant(text: &str) -> Option<(u8, &str)> {
+    let (code, length) = match *text.as_bytes() {
+        [b'\\', letter @ ..0x80, ..] => (control_character(letter).unwrap_or(letter), 2),
+        [character @ ..0x80, ..] => (character, 1),
+        _ => return None,
+    };
+    let rest = &text[length..];
+    Some((code, rest.strip_prefix('\'').unwrap_or(rest)))
+}
+
+/// The length of the string that `text` starts with, both quotes included.
+pub fn quoted_length(text: &str) -> Option<usize> {
+    let mut bytes = text.bytes().enumerate().skip(1);
+    loop {
+        match bytes.next()? {
+            (index, b'"') => return Some(index + 1),
+            (_, b'\\') => drop(bytes.next()),
+            _ => {}
+        }
+    }
+}
+
+/// The bytes that the text between two quotes stands for.
+pub fn unescape(text: &str) -> Result<Vec<u8>, Problem> {
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        bytes.extend(plain.bytes());
+        let digits = |text: &str, valid: u32, radix: u8, most: usize| {
+            let values = text.chars().map_while(|digit| digit.to_digit(valid)).take(most);
+            values.fold((0_u8, 0), |(code, count), digit| {
+                (code.wrapping_mul(radix).wrapping_add(digit as u8), count + 1)
+            })
+        };
+        let (code, length) = match escape.bytes().next().unwrap_or(b'\\') {
+            b'0'..=b'9' => digits(escape, 10, 8, 3),
+            b'x' | b'X' => {
+                let (code, count) = digits(&escape[1..], 16, 16, usize::MAX);
+                (code, count + 1)
+            }
+            b'v' => (0x0b, 1),
+            itself @ (b'\\' | b'"') => (itself, 1),
+            letter => (control_character(letter).ok_or_else(|| unknown_escape(escape))?, 1),
+        };
+        bytes.push(code);
+        rest = escape.get(length..).unwrap_or_default();
+    }
+    bytes.extend(rest.bytes());
+    Ok(bytes)
+}
+
+fn unknown_escape(text: &str) -> Problem {
+    let escape: String = ['\\'].into_iter().chain(text.chars().next()).collect();
+    Problem::new(format!("`{escape}` is not an escape")).at(&escape)
+}

@@ -1,0 +1,157 @@
+//! `.macro`, `.rept`, `.irp` and `.irpc`.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::Unit;
+use super::arguments::{self, Parameters};
+use super::cursor::{Cursor, in_name};
+use super::input::{Frame, Source};
+use super::scrub::Scrubber;
+use crate::report::Problem;
+use crate::sources::{Line, Origin};
+
+const REPEATS: [&str; 3] = [".rept", ".irp", ".irpc"];
+
+pub struct Macro {
+    name: Rc<str>,
+    origin: Origin,
+    parameters: Parameters,
+    body: Rc<[Line]>,
+}
+
+#[derive(Default)]
+pub struct Macros {
+    /// By their names in lower case.
+    defined: HashMap<String, Rc<Macro>>,
+    /// What `\@` gives.
+    calls: usize,
+}
+
+impl Macros {
+    pub fn get(&self, lower_case_name: &str) -> Option<Rc<Macro>> {
+        self.defined.get(lower_case_name).cloned()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.defined.values().map(|it| &*it.name)
+    }
+
+    pub fn purge(&mut self, name: &str) -> Result<(), Problem> {
+        let unknown = || Problem::new(format!("there is no macro `{name}`")).at(name);
+        self.defined.remove(&name.to_ascii_lowercase()).map(drop).ok_or_else(unknown)
+    }
+}
+
+impl Unit<'_, '_> {
+    pub(super) fn define_macro(&mut self, cursor: &mut Cursor) -> Result<(), Problem> {
+        let body = self.input.take_block(&[".macro"], ".endm")?;
+        let name = cursor.name()?;
+        cursor.eat(",");
+        let parameters = Parameters::parse(cursor)?;
+        let key = name.to_ascii_lowercase();
+        if let Some(first) = self.macros.get(&key) {
+            let problem = Problem::new(format!("the macro `{name}` is already defined"));
+            return Err(problem.at(name).related("first here", Some(first.origin)));
+        }
+        let definition = Macro { name: name.into(), origin: self.origin, parameters, body };
+        self.macros.defined.insert(key, Rc::new(definition));
+        Ok(())
+    }
+
+    pub(super) fn call(&mut self, called: &Macro, cursor: &mut Cursor) -> Result<(), Problem> {
+        let values = called.parameters.bind(&called.name, cursor)?;
+        self.input.spend(0, values.len())?;
+        let mut scrubber = Scrubber::default();
+        let value_of = |name: &str| Some(values[called.parameters.position(name)?]);
+        self.substitute(&called.body, &value_of, &mut scrubber)?;
+        self.macros.calls += 1;
+        let call = Some(self.build.sources.add_call(called.name.clone(), self.origin));
+        let statements = scrubber.statements.into();
+        self.input
+            .push(Frame { source: Source::Macro, statements, rounds: 1, call }, &self.conditions)
+    }
+
+    pub(super) fn repeat(&mut self, cursor: &mut Cursor) -> Result<(), Problem> {
+        let body = self.input.take_block(&REPEATS, ".endr")?;
+        let rounds = self.size(cursor)?;
+        self.push_repeat(body, rounds)
+    }
+
+    /// `.irp`, or `.irpc`, which goes over characters.
+    pub(super) fn repeat_over(
+        &mut self,
+        cursor: &mut Cursor,
+        by_char: bool,
+    ) -> Result<(), Problem> {
+        let body = self.input.take_block(&REPEATS, ".endr")?;
+        let parameter = cursor.name()?;
+        cursor.eat(",");
+        let mut values =
+            if by_char { arguments::characters(cursor) } else { arguments::list(cursor)? };
+        if values.is_empty() {
+            values.push("");
+        }
+        let mut scrubber = Scrubber::default();
+        for value in values {
+            self.substitute(&body, &|name| (name == parameter).then_some(value), &mut scrubber)?;
+        }
+        self.push_repeat(scrubber.statements.into(), 1)
+    }
+
+    fn push_repeat(&mut self, statements: Rc<[Line]>, rounds: usize) -> Result<(), Problem> {
+        let frame = Frame { source: Source::Repeat, statements, rounds, call: self.origin.call };
+        self.input.push(frame, &self.conditions)
+    }
+
+    fn substitute<'v>(
+        &mut self,
+        body: &[Line],
+        value_of: &dyn Fn(&str) -> Option<&'v str>,
+        output: &mut Scrubber,
+    ) -> Result<(), Problem> {
+        let mut text = String::new();
+        for line in body {
+            text.clear();
+            let mut rest = &*line.text;
+            while let Some(start) = rest.bytes().position(|byte| matches!(byte, b'\\' | b'&')) {
+                text.push_str(&rest[..start]);
+                rest = self.substitute_one(&rest[start..], value_of, &mut text);
+                self.input.check_room(text.len())?;
+            }
+            if text.is_empty() && rest.len() == line.text.len() {
+                output.statements.push(line.clone());
+            } else {
+                text.push_str(rest);
+                output.add_line(&text, line.origin);
+            }
+            // The frame pays for the result; this pays for the work, which may leave no result.
+            self.input.spend(0, line.text.len().max(text.len()))?;
+            self.input.check_statements(output.statements.len())?;
+        }
+        Ok(())
+    }
+
+    /// Replaces the `\` or `&` reference that `text` starts with, and gives the text after it.
+    fn substitute_one<'t, 'v>(
+        &self,
+        text: &'t str,
+        value_of: &dyn Fn(&str) -> Option<&'v str>,
+        output: &mut String,
+    ) -> &'t str {
+        if let Some(rest) = text.strip_prefix("\\@") {
+            output.push_str(&self.macros.calls.to_string());
+            return rest;
+        }
+        if let Some((literal, rest)) = text.strip_prefix("\\(").and_then(|it| it.split_once(')')) {
+            output.push_str(literal);
+            return rest;
+        }
+        let (sigil, after) = text.split_at(1);
+        let (name, rest) = after.split_at(after.find(|it| !in_name(it)).unwrap_or(after.len()));
+        // avr-as also takes `&name` and `&name&`, even where the `&` was meant as an operator.
+        let rest = if sigil == "&" { rest.strip_prefix('&').unwrap_or(rest) } else { rest };
+        output.push_str(value_of(name).unwrap_or(&text[..text.len() - rest.len()]));
+        rest
+    }
+}

@@ -1,0 +1,119 @@
+//! Turns the linked program into an image.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use image::{Content, DataInitialiser, Flash, Image, Space, Span, Symbol};
+use isa::{ByteAddress, Reg};
+
+use super::layout::Layout;
+use super::patch::undefined;
+use super::{CONFIGURATION_SPACE, DATA_SPACE, EEPROM_SPACE};
+use crate::program::{Base, Binding, Expr, Program, Unknown};
+use crate::report::Report;
+use crate::sources::Sources;
+
+/// What flash and SRAM hold. The program must fit its device.
+pub fn memories(program: &Program, layout: &Layout, sources: &Sources) -> Image {
+    let mut flash = vec![0; layout.flash_end() as usize];
+    let (mut spans, mut variables) = (Vec::new(), Vec::new());
+    for (fragment, start) in program.fragments.iter().zip(&layout.addresses) {
+        let Some(start) = start else { continue };
+        for piece in &fragment.pieces {
+            let (address, length) = (start + piece.range.start as i64, piece.range.len());
+            let in_sram = (DATA_SPACE..EEPROM_SPACE).contains(&address);
+            let is_variable = in_sram && piece.content != Content::Padding;
+            if is_variable {
+                variables.push(sram_range(address..address + length as i64));
+            }
+            let Some(load) = layout.load_address(address) else { continue };
+            flash[load as usize..][..length].copy_from_slice(&fragment.bytes[piece.range.clone()]);
+            let range = ByteAddress(load as u32)..ByteAddress(load as u32 + length as u32);
+            let mut span =
+                Span::new(range, if is_variable { Content::Data } else { piece.content });
+            span.line = piece.origin.map(|origin| origin.line);
+            span.macro_call = piece.origin.and_then(|origin| sources.outermost_call(origin));
+            spans.push(span);
+        }
+    }
+    let mut image = Image::new(Flash::from_bytes(&flash));
+    image.spans = with_padding(spans, image.flash.end());
+    image.static_data = joined(variables);
+    image.data_initialiser = (!layout.data.is_empty()).then(|| DataInitialiser {
+        from: ByteAddress(layout.text_end as u32),
+        to: sram_range(layout.data.clone()),
+    });
+    image
+}
+
+fn sram_range(linked: Range<i64>) -> Range<u16> {
+    (linked.start - DATA_SPACE) as u16..(linked.end - DATA_SPACE) as u16
+}
+
+/// The spans in order, with the gaps that the linker left as padding.
+fn with_padding(mut spans: Vec<Span>, end: ByteAddress) -> Vec<Span> {
+    spans.sort_by_key(|span| span.range.start);
+    let gap_starts = [ByteAddress(0)].into_iter().chain(spans.iter().map(|span| span.range.end));
+    let gap_ends = spans.iter().map(|span| span.range.start).chain([end]);
+    let gaps: Vec<_> = gap_starts.zip(gap_ends).filter(|(start, end)| start < end).collect();
+    spans.extend(gaps.into_iter().map(|(start, end)| Span::new(start..end, Content::Padding)));
+    spans.sort_by_key(|span| span.range.start);
+    spans
+}
+
+fn joined(mut ranges: Vec<Range<u16>>) -> Vec<Range<u16>> {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let touches = kept.end == next.start;
+        if touches {
+            kept.end = next.end;
+        }
+        touches
+    });
+    ranges
+}
+
+pub fn symbols(program: &Program, report: &mut Report) -> Vec<Symbol> {
+    let table = &program.symbols;
+    let mut ids: Vec<_> =
+        table.ids().filter(|&id| table[id].listed && table[id].definition.is_some()).collect();
+    ids.sort_by_key(|&id| table[id].sequence);
+    let mut symbols = Vec::new();
+    for id in ids {
+        let own = &table[id];
+        let value = match table.evaluate(&Expr::Symbol(id)) {
+            Ok(value) => value,
+            // As in avr-as, a name for something undefined does no harm until it is used.
+            Err(Unknown::Undefined(_) | Unknown::Discarded) => continue,
+            Err(unknown) => {
+                report.error(own.defined_at, table.explain(unknown));
+                continue;
+            }
+        };
+        let (space, start) = match (value.base, value.number) {
+            (Base::None, _) => (Space::Constant, 0),
+            (_, ..DATA_SPACE) => (Space::Flash, 0),
+            (_, DATA_SPACE..EEPROM_SPACE) => (Space::Data, DATA_SPACE),
+            (_, EEPROM_SPACE..CONFIGURATION_SPACE) => (Space::Eeprom, EEPROM_SPACE),
+            _ => continue,
+        };
+        let mut symbol = Symbol::new(&*own.name, space, (value.number - start) as u32);
+        symbol.kind = own.kind;
+        symbol.global = matches!(own.binding, Binding::Global | Binding::Weak);
+        if let Some((size, origin)) = own.size.as_ref().filter(|_| !report.has_stopped()) {
+            match table.evaluate(size) {
+                Ok(size) => symbol.size = u32::try_from(size.number).ok(),
+                Err(Unknown::Undefined(id)) => report.error(Some(*origin), undefined(table, id)),
+                Err(unknown) => report.error(Some(*origin), table.explain(unknown)),
+            }
+        }
+        symbols.push(symbol);
+    }
+    symbols
+}
+
+pub fn register_names(program: &Program) -> Vec<(String, Reg)> {
+    let mut seen = HashSet::new();
+    let distinct = program.register_names.iter().filter(|&pair| seen.insert(pair));
+    distinct.map(|(name, register)| (name.to_string(), *register)).collect()
+}

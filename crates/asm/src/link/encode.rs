@@ -1,0 +1,122 @@
+//! From an instruction's operand values to its words.
+
+use isa::{
+    Device, Feature, Instruction, Mnemonic, Operand, OperandError, OperandKind, WordAddress,
+};
+
+use super::{DATA_SPACE, EEPROM_SPACE};
+use crate::program::{Base, Value};
+use crate::report::Problem;
+
+/// How many words `rjmp` spans. On a device no larger, it reaches everything by wrapping.
+const JUMP_SPAN: i64 = 4096;
+
+/// A value as an operand holds it: an address counts from the start of its own memory.
+pub fn within_memory(value: Value) -> i64 {
+    match value {
+        Value { base: Base::Linked, number } if number >= DATA_SPACE => {
+            number % (EEPROM_SPACE - DATA_SPACE)
+        }
+        _ => value.number,
+    }
+}
+
+/// An instruction and its place.
+pub struct Site {
+    pub mnemonic: &'static Mnemonic,
+    pub address: i64,
+    pub device: &'static Device,
+}
+
+impl Site {
+    pub fn operand(&self, kind: OperandKind, value: Value) -> Result<Operand, Problem> {
+        let is_target = matches!(kind, OperandKind::Relative | OperandKind::Absolute);
+        if is_target && value.base == Base::Linked && value.number >= DATA_SPACE {
+            return Err(Problem::new("the target is not in flash").help("put code in `.text`"));
+        }
+        let odd = || {
+            let help = "put `.balign 2` after data of odd length";
+            Err(Problem::new("the target is not a whole number of words away").help(help))
+        };
+        Ok(match (kind, within_memory(value)) {
+            (OperandKind::Relative, target) => {
+                let distance = target.wrapping_sub(self.address + 2);
+                if distance % 2 != 0 {
+                    return odd();
+                }
+                Operand::Relative(self.wrapped(distance / 2))
+            }
+            (OperandKind::Absolute, target) if target % 2 != 0 => return odd(),
+            (OperandKind::Absolute, target) => {
+                Operand::Absolute(WordAddress(u32::try_from(target / 2).unwrap_or(u32::MAX)))
+            }
+            // Masks such as `~0x80` are negative and need nine bits.
+            (OperandKind::Byte, mask @ -256..0) => Operand::Number(mask & 0xff),
+            (OperandKind::DataAddress, address @ DATA_SPACE..EEPROM_SPACE) => {
+                Operand::Number(address - DATA_SPACE)
+            }
+            (_, number) => Operand::Number(number),
+        })
+    }
+
+    fn wrapped(&self, words: i64) -> i64 {
+        let wraps = matches!(self.mnemonic.name(), "rjmp" | "rcall")
+            && i64::from(self.device.flash_bytes) <= 2 * JUMP_SPAN
+            && words.abs() <= JUMP_SPAN;
+        if wraps { (words + JUMP_SPAN / 2).rem_euclid(JUMP_SPAN) - JUMP_SPAN / 2 } else { words }
+    }
+
+    pub fn instruction(&self, operands: &[Operand]) -> Result<Instruction, Problem> {
+        let name = self.mnemonic.name();
+        let instruction =
+            self.mnemonic.build(operands).map_err(|error| self.misfit(&error, operands))?;
+        if let Some(feature) = instruction.missing_feature(self.device) {
+            let what = if name == "spm" { "spm Z+" } else { name };
+            let message = format!("`{what}` does not exist on the {}", self.device);
+            return Err(Problem::new(message).at(name).help(way_to_get(feature)));
+        }
+        if instruction.is_undefined() {
+            let help =
+                "it moves the pointer that its own register is part of; use another register";
+            return Err(
+                Problem::new(format!("the result of `{instruction}` is undefined")).help(help)
+            );
+        }
+        Ok(instruction)
+    }
+
+    fn misfit(&self, error: &OperandError, operands: &[Operand]) -> Problem {
+        let (name, problem) = (self.mnemonic.name(), Problem::new(error.to_string()));
+        let OperandError::Value { index, .. } = *error else { return problem };
+        let problem = problem.at_operand(name, index);
+        match operands.get(index) {
+            Some(Operand::Relative(words)) => {
+                let way_out = match name {
+                    "rjmp" => "use `jmp`",
+                    "rcall" => "use `call`",
+                    _ => "branch the opposite way over an `rjmp`",
+                };
+                let direction = if *words < 0 { "back" } else { "ahead" };
+                problem.help(format!("it is {} words {direction}; {way_out}", words.abs()))
+            }
+            Some(Operand::Number(number)) => problem.help(format!("the value is {number}")),
+            Some(Operand::Reg(register)) => problem.help(format!("the register is {register}")),
+            Some(Operand::Displaced(..)) if matches!(name, "ld" | "st") => {
+                problem.help("`ldd` and `std` take a displacement")
+            }
+            _ => problem,
+        }
+    }
+}
+
+fn way_to_get(feature: Feature) -> String {
+    let Some(device) = Device::all().iter().find(|device| device.has(feature)) else {
+        return "it needs an XMEGA, and none is supported".to_owned();
+    };
+    let advice = match feature {
+        Feature::LongJumps => "`rjmp` and `rcall` reach all of its flash; or",
+        Feature::Multiply => "it needs an ATmega;",
+        _ => "it needs a device with more flash;",
+    };
+    format!("{advice} try --device {}", device.name)
+}

@@ -1,0 +1,35 @@
+//! The linker: gives sections their addresses, joins the units' symbols and fills in the bytes.
+
+mod describe;
+mod encode;
+mod globals;
+mod layout;
+mod patch;
+mod script;
+
+use image::Image;
+
+use crate::Build;
+
+/// Where SRAM starts in avr-ld's single address space.
+const DATA_SPACE: i64 = 0x80_0000;
+const EEPROM_SPACE: i64 = 0x81_0000;
+/// Fuses, lock bits and signatures.
+const CONFIGURATION_SPACE: i64 = 0x82_0000;
+
+/// The image without its sources, unless there were errors.
+pub fn link(build: &mut Build) -> Option<Image> {
+    let Build { options, sources, program, report } = build;
+    let mut globals = globals::Globals::collect(program, report);
+    let layout = layout::Layout::new(program, options.device, report);
+    globals.resolve(program, &layout.marks);
+    program.symbols.place_fragments(layout.addresses.clone());
+    patch::apply_fixups(program, &layout, options.device, report);
+    let symbols = describe::symbols(program, report);
+    (!report.has_errors()).then(|| {
+        let mut image = describe::memories(program, &layout, sources);
+        image.symbols = symbols;
+        image.register_names = describe::register_names(program);
+        image
+    })
+}

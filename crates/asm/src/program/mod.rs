@@ -1,0 +1,172 @@
+//! What a front end builds and the linker reads.
+//!
+//! No AVR instruction changes size with its operands, so one pass fixes every label's offset.
+//! Whatever needs an address is kept as a [`Fixup`] until the linker has chosen them.
+
+mod expression;
+mod symbols;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use image::Content;
+use isa::{Mnemonic, Operand, OperandKind, Pointer, Reg};
+
+pub use expression::{Base, Binary, Expr, Unary, Unknown, Value};
+pub use symbols::{Binding, Common, SymbolId, Symbols};
+
+use crate::limits;
+use crate::report::{Problem, Report};
+use crate::sources::Origin;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SectionId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FragmentId(pub usize);
+
+/// One unit's share of a named section.
+pub struct Section {
+    pub name: Rc<str>,
+    pub origin: Option<Origin>,
+    /// Its start and its size are both multiples of this.
+    pub alignment: usize,
+    /// Whether the source asks for it to be in memory.
+    pub allocated: bool,
+    /// Whether avr-ld would let equal strings in it share their bytes.
+    pub mergeable: bool,
+    pub fragments: Vec<FragmentId>,
+}
+
+/// A run of bytes whose offsets from one another are known.
+#[derive(Default)]
+pub struct Fragment {
+    /// Fragments follow one another in this order, then in the order that they were made.
+    pub subsection: i64,
+    pub alignment: usize,
+    pub bytes: Vec<u8>,
+    pub pieces: Vec<Piece>,
+    pub fixups: Vec<Fixup>,
+}
+
+/// The bytes of one statement.
+pub struct Piece {
+    pub range: Range<usize>,
+    pub content: Content,
+    pub origin: Option<Origin>,
+}
+
+/// Bytes that the linker fills in.
+pub struct Fixup {
+    pub offset: usize,
+    pub origin: Origin,
+    pub patch: Patch,
+}
+
+pub enum Patch {
+    Instruction(&'static Mnemonic, Vec<Argument>),
+    Integer { width: usize, value: Expr },
+}
+
+/// An instruction's operand. Targets in flash are byte addresses.
+pub enum Argument {
+    Ready(Operand),
+    Computed(OperandKind, Expr),
+    Displaced(Pointer, Expr),
+}
+
+#[derive(Default)]
+pub struct Program {
+    pub sections: Vec<Section>,
+    pub fragments: Vec<Fragment>,
+    pub symbols: Symbols,
+    pub register_names: Vec<(Rc<str>, Reg)>,
+    size: usize,
+}
+
+impl Program {
+    pub fn add_section(&mut self, name: Rc<str>, origin: Option<Origin>) -> SectionId {
+        let (allocated, mergeable, fragments) = Default::default();
+        self.sections.push(Section { name, origin, alignment: 1, allocated, mergeable, fragments });
+        SectionId(self.sections.len() - 1)
+    }
+
+    pub fn add_fragment(
+        &mut self,
+        section: SectionId,
+        subsection: i64,
+        alignment: usize,
+    ) -> FragmentId {
+        let id = FragmentId(self.fragments.len());
+        self.fragments.push(Fragment { subsection, alignment, ..Fragment::default() });
+        let section = &mut self.sections[section.0];
+        section.alignment = section.alignment.max(alignment);
+        section.fragments.push(id);
+        id
+    }
+
+    pub fn size_of(&self, fragment: FragmentId) -> usize {
+        self.fragments[fragment.0].bytes.len()
+    }
+
+    /// The place `ahead` bytes after the fragment's present end.
+    pub fn end_of(&self, fragment: FragmentId, ahead: usize) -> Value {
+        Value { base: Base::Fragment(fragment), number: (self.size_of(fragment) + ahead) as i64 }
+    }
+
+    /// Appends `count` copies of `pattern`.
+    pub fn fill(&mut self, to: FragmentId, pattern: &[u8], count: usize) -> Result<(), Problem> {
+        let length = pattern.len().saturating_mul(count);
+        if length > limits::OUTPUT_BYTES - self.size {
+            return Err(Problem::limit(
+                "the output is too large",
+                limits::OUTPUT_BYTES >> 20,
+                "MiB",
+            ));
+        }
+        self.size += length;
+        self.fragments[to.0].bytes.extend(pattern.iter().cycle().take(length));
+        Ok(())
+    }
+
+    /// Appends room for bytes that the linker works out.
+    pub fn defer(&mut self, to: FragmentId, patch: Patch, origin: Origin) -> Result<(), Problem> {
+        let offset = self.size_of(to);
+        let length = match patch {
+            Patch::Instruction(mnemonic, _) => 2 * usize::from(mnemonic.words()),
+            Patch::Integer { width, .. } => width,
+        };
+        self.fill(to, &[0], length)?;
+        self.fragments[to.0].fixups.push(Fixup { offset, origin, patch });
+        Ok(())
+    }
+
+    /// Says what the bytes appended since the last piece are.
+    pub fn end_piece(&mut self, fragment: FragmentId, content: Content, origin: Option<Origin>) {
+        let Fragment { bytes, pieces, .. } = &mut self.fragments[fragment.0];
+        let range = pieces.last().map_or(0, |piece| piece.range.end)..bytes.len();
+        if !range.is_empty() {
+            pieces.push(Piece { range, content, origin });
+        }
+    }
+}
+
+/// The register called `r0` to `r31` or `XL` to `ZH`, in any letter case.
+pub fn register_named(name: &str) -> Option<Reg> {
+    let halves = ["xl", "xh", "yl", "yh", "zl", "zh"];
+    Reg::named(name).or_else(|| {
+        let index = halves.iter().position(|half| half.eq_ignore_ascii_case(name))?;
+        Reg::new(Pointer::X.low().number() + index as u8)
+    })
+}
+
+/// `number`, least significant byte first, with a warning if `width` bytes cannot hold it.
+pub fn integer_bytes(number: i64, width: usize, origin: Origin, report: &mut Report) -> [u8; 8] {
+    let span = 1_i128 << (8 * width);
+    if !(-span..span).contains(&number.into()) {
+        let (bits, kept) = (8 * width, i128::from(number) & (span - 1));
+        let message = format!("{number} does not fit {bits} bits, and is cut to {kept}");
+        report.warning(Some(origin), Problem::new(message));
+    }
+    number.to_le_bytes()
+}

@@ -1,0 +1,140 @@
+//! The files that were read, and places in them.
+
+use std::collections::HashMap;
+use std::io::{self, ErrorKind};
+use std::iter;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use image::{Files, SourceFile, SourceLine, text, without_dots};
+
+use crate::report::Problem;
+
+/// Where a statement is written, and the macro call that brought it in.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    pub line: SourceLine,
+    pub call: Option<CallId>,
+}
+
+impl Origin {
+    pub fn new(file: usize, number: u32) -> Self {
+        Self { line: SourceLine { file, number }, call: None }
+    }
+}
+
+/// A line or a statement.
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub text: Rc<str>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CallId(u32);
+
+/// One use of an assembler macro.
+pub struct Call {
+    pub name: Rc<str>,
+    pub origin: Origin,
+}
+
+pub struct Sources<'a> {
+    files: &'a dyn Files,
+    include_dirs: &'a [PathBuf],
+    read: Vec<SourceFile>,
+    was_utf8: Vec<bool>,
+    by_path: HashMap<PathBuf, usize>,
+    calls: Vec<Call>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(files: &'a dyn Files, include_dirs: &'a [PathBuf]) -> Self {
+        let (read, was_utf8, by_path, calls) = Default::default();
+        Self { files, include_dirs, read, was_utf8, by_path, calls }
+    }
+
+    pub fn open(&mut self, path: &Path) -> Result<usize, Problem> {
+        self.load(path).map_err(|cause| unreadable(path, &cause))
+    }
+
+    /// Looks for `name` in the folder of the file `beside`, if given, then in the include folders.
+    pub fn find(&mut self, name: &str, beside: Option<usize>) -> Result<Option<usize>, Problem> {
+        let own_folder = beside.and_then(|file| self.read[file].path.parent()).map(Path::to_owned);
+        let root = Path::new(name).is_absolute().then(PathBuf::new);
+        for folder in root.iter().chain(&own_folder).chain(self.include_dirs) {
+            let path = folder.join(name);
+            match self.load(&path) {
+                Ok(file) => return Ok(Some(file)),
+                Err(cause)
+                    if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+                Err(cause) => return Err(unreadable(&path, &cause).fatal()),
+            }
+        }
+        Ok(None)
+    }
+
+    /// As [`Self::find`], for a file that must exist.
+    pub fn include(&mut self, name: &str, beside: Option<usize>) -> Result<usize, Problem> {
+        self.find(name, beside)?.ok_or_else(|| {
+            let help = if name.starts_with("avr/") {
+                "avr-libc's headers are not built in; define the names that you use"
+            } else {
+                "name its folder with -I, or with `include` in a bench config"
+            };
+            Problem::new(format!("cannot find `{name}`")).at(name).help(help).fatal()
+        })
+    }
+
+    fn load(&mut self, path: &Path) -> io::Result<usize> {
+        let key = without_dots(path);
+        if let Some(&file) = self.by_path.get(&key) {
+            return Ok(file);
+        }
+        let bytes = self.files.read(path)?;
+        self.by_path.insert(key, self.read.len());
+        self.was_utf8.push(str::from_utf8(&bytes).is_ok());
+        self.read.push(SourceFile::new(path, text::decode(&bytes)));
+        Ok(self.read.len() - 1)
+    }
+
+    pub fn files(&self) -> &[SourceFile] {
+        &self.read
+    }
+
+    pub fn into_files(self) -> Vec<SourceFile> {
+        self.read
+    }
+
+    /// Whether the file's decoded text still has the bytes that were on disk.
+    pub fn was_utf8(&self, file: usize) -> bool {
+        self.was_utf8[file]
+    }
+
+    /// The file's lines as they are written, without the empty ones.
+    pub fn lines(&self, file: usize) -> Vec<Line> {
+        let numbered = self.read[file].text.lines().zip(1..).filter(|(text, _)| !text.is_empty());
+        numbered
+            .map(|(text, number)| Line { text: text.into(), origin: Origin::new(file, number) })
+            .collect()
+    }
+
+    pub fn add_call(&mut self, name: Rc<str>, origin: Origin) -> CallId {
+        self.calls.push(Call { name, origin });
+        CallId(self.calls.len() as u32 - 1)
+    }
+
+    /// The macro calls that led to `origin`, from the innermost.
+    pub fn calls(&self, origin: Origin) -> impl Iterator<Item = &Call> {
+        let call_of = |origin: Origin| origin.call.map(|id| &self.calls[id.0 as usize]);
+        iter::successors(call_of(origin), move |call| call_of(call.origin))
+    }
+
+    pub fn outermost_call(&self, origin: Origin) -> Option<SourceLine> {
+        self.calls(origin).last().map(|call| call.origin.line)
+    }
+}
+
+fn unreadable(path: &Path, cause: &io::Error) -> Problem {
+    Problem::new(format!("cannot read {}: {cause}", path.display()))
+}
