@@ -64,6 +64,15 @@ impl Unit<'_, '_> {
         Parser { unit: self, ahead, depth: 0, pending: 0 }.binary(cursor, 0)
     }
 
+    fn warn_of_missing_stub(&mut self, target: &Expr) {
+        let is_address = self.build.program.symbols.constant(target).is_err();
+        if is_address && self.build.options.device.return_address_bytes() > 2 {
+            let problem = Problem::new("avr-ld would add a 4-byte jump stub for this pointer")
+                .help("none is needed below 128 KiB and none is made, so addresses differ");
+            self.build.report.warning(Some(self.origin), problem);
+        }
+    }
+
     pub(super) fn constant(&mut self, cursor: &mut Cursor) -> Result<i64, Problem> {
         let expression = self.expression(cursor)?;
         self.build.program.symbols.constant(&expression)
@@ -147,6 +156,10 @@ impl Parser<'_, '_, '_> {
                     )
                 })?;
                 let argument = self.bracketed(cursor)?;
+                // Only a `pm` in data can get a stub, and only an instruction looks ahead.
+                if steps == [Unary::CodePointer] || steps == [Unary::Words] && self.ahead == 0 {
+                    self.unit.warn_of_missing_stub(&argument);
+                }
                 self.apply(steps, argument)
             }
             name => Ok(self.unit.reference(name)),

@@ -1,0 +1,77 @@
+//! What faulty sources are told.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::{build, cases, options};
+
+fn errors(source: &str) -> String {
+    build(&[("a.S", source)], &options("attiny45")).expect_err(source).to_string()
+}
+
+#[test]
+fn each_mistake_is_named() {
+    for (source, expected) in [
+        ("  mul r0, r1", "error: `mul` does not exist on the ATtiny45\n --> a.S:1:3"),
+        ("ldi r5, 1", "a.S:1:5"),
+        ("ld r26, X+", "is undefined"),
+        ("loop: rjmp lopo", "did you mean `loop`?"),
+        ("breq a\n.skip 200\na:", "100 words ahead"),
+        (".macro m\nldi r16, 256\n.endm\nm", "in this call of `m`"),
+        (".skip 4098", "4098 bytes of flash, and the ATtiny45 has 4096"),
+        (".lcomm a, 257", "257 bytes of SRAM, and the ATtiny45 has 256"),
+        (".section .bss\n.byte 1", "cannot hold values"),
+        ("a:\na:", "already defined"),
+        ("#if 1", "no `#endif`"),
+        (".float 1", "not supported"),
+        (".rept 20000\nfrob\n.endr", "stopped after"),
+    ] {
+        assert!(errors(source).contains(expected), "{}", errors(source));
+    }
+}
+
+#[test]
+fn all_errors_come_at_once_and_are_safe_to_print() {
+    let text = errors(&format!("rjmp a\nfrob \x1b[2J{}\n#error x", "y".repeat(9000)));
+    assert_eq!(text.lines().filter(|line| line.starts_with("error: ")).count(), 3, "{text}");
+    assert!(!text.contains('\x1b') && text.len() < 1500, "{text}");
+}
+
+#[test]
+fn runaways_hit_a_stated_limit() {
+    let doubling: String = (0..40).map(|n| format!("#define A{n} A{0} A{0}\n", n + 1)).collect();
+    for source in [
+        "#include \"a.S\"",
+        ".include \"a.S\"",
+        ".macro m\nm\n.endm\nm",
+        ".macro m a\nm \\a\\a\n.endm\nm x",
+        ".rept 1<<40\nnop\n.endr",
+        ".skip 1<<40",
+        "a = b\nb = a\n.byte a",
+        &format!(".byte {}", "(".repeat(9000)),
+        &format!(".byte a{}", "+a".repeat(9000)),
+        &format!("#if {}", "(".repeat(9000)),
+        &format!("{doubling}A0"),
+    ] {
+        assert!(errors(source).contains("the limit is"), "{}", errors(source));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn a_damaged_source_is_built_or_explained(
+        case in 0..cases().count(),
+        edits in prop::collection::vec((any::<usize>(), "[ -~\n\té€]{0,2}"), 1..5),
+    ) {
+        let mut source: Vec<char> = cases().nth(case).unwrap().1.chars().collect();
+        for (place, text) in edits {
+            let place = place % source.len();
+            source.splice(place..=place, text.chars());
+        }
+        if let Err(errors) = build(&[("a.S", &String::from_iter(source))], &options("attiny45")) {
+            prop_assert!(errors.to_string().contains("error: "));
+        }
+    }
+}
