@@ -28,6 +28,15 @@ impl Machine {
         &self.program
     }
 
+    /// Replaces the flash's contents and changes nothing else.
+    ///
+    /// # Panics
+    /// If `program` was decoded for another device.
+    pub fn reflash(&mut self, program: &Program) {
+        assert_eq!(program.device(), self.state.device, "the program is for another device");
+        self.program = program.clone();
+    }
+
     /// Makes it a fault for the stack to grow below `end`, the address after the static data.
     pub fn protect_static_data(&mut self, end: u16) {
         self.state.stack.set_floor(end);
@@ -111,9 +120,9 @@ impl Machine {
         self.state.read(address)
     }
 
-    /// Sets the byte at a data address.
+    /// Sets the byte at a data address. Half of SP, set this way, adds nothing to the stack's depth.
     pub fn write(&mut self, address: u16, value: u8) -> Result<(), Cause> {
-        self.state.write(address, value, self.state.pc.index())
+        self.state.set(address, value)
     }
 
     /// The status register.

@@ -44,6 +44,18 @@ pub enum Stop {
     Halt,
 }
 
+impl Stop {
+    /// Its name in results: `return`, `until`, `break` or `halt`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Return => "return",
+            Self::Until => "until",
+            Self::Break => "break",
+            Self::Halt => "halt",
+        }
+    }
+}
+
 /// An instruction that could not run. The machine is as it was before it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

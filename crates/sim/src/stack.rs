@@ -65,9 +65,14 @@ impl Stack {
         self.caller == Some(self.pointer)
     }
 
+    /// Sets the pointer, and takes no note of its depth.
+    pub fn place(&mut self, pointer: u16) {
+        self.pointer = self.masked(pointer);
+    }
+
     /// Moves the pointer in one go.
     pub fn move_to(&mut self, pointer: u16) {
-        self.pointer = self.masked(pointer);
+        self.place(pointer);
         self.set_lowest(self.lowest.min(self.pointer));
     }
 

@@ -69,6 +69,17 @@ impl State {
         Ok(())
     }
 
+    /// Writes from outside the program.
+    pub fn set(&mut self, address: u16, value: u8) -> Result<(), Cause> {
+        let [low, high] = self.stack.pointer.to_le_bytes();
+        match address {
+            SPL => self.stack.place(u16::from_le_bytes([value, high])),
+            SPH if self.has_sph() => self.stack.place(u16::from_le_bytes([low, value])),
+            _ => self.write(address, value, self.pc.index())?,
+        }
+        Ok(())
+    }
+
     /// Whether `address` is a peripheral register that the program has not used before.
     pub fn is_new_peripheral(&self, address: u16) -> bool {
         let is_modelled = match address {

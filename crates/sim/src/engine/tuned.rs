@@ -3,10 +3,12 @@
 //! It counts cycles only at taken jumps (see [`Cost`]). It pauses before anything that might
 //! fault, stop or set a record, and leaves that instruction to the stepping engine.
 
+use std::convert::Infallible;
+
 use isa::{Cycles, Flag, Pointer, WordAddress};
 
 use super::join;
-use crate::op::Op;
+use crate::op::{Kind, Op};
 use crate::program::{Cost, Decoded, cost};
 use crate::semantics::{Core, execute};
 use crate::state::State;
@@ -29,11 +31,7 @@ pub(crate) fn run(state: &mut State, program: &Decoded, ops: &[Op], max_cycles: 
         program,
     };
     if engine.fuel >= 0 {
-        while let Some(op) = ops.get(engine.pc) {
-            if execute(&mut engine, op.kind, op).is_err() {
-                break;
-            }
-        }
+        let Err(Pause) = engine.run(ops);
     }
     let Engine { pc, fuel, .. } = engine;
     let spent = budget - fuel - program.ahead_of(pc);
@@ -56,6 +54,56 @@ struct Engine<'a> {
 struct Pause;
 
 impl Engine<'_> {
+    /// Looking up an operation's code is the dearest part of running it. So after each one, its
+    /// usual successors are tried by plain comparisons, which the host predicts far better.
+    #[inline(always)]
+    fn run(&mut self, ops: &[Op]) -> Result<Infallible, Pause> {
+        let mut op = ops.get(self.pc).ok_or(Pause)?;
+        macro_rules! run {
+            ($kind:expr) => {{
+                execute(self, $kind, op)?;
+                op = ops.get(self.pc).ok_or(Pause)?;
+            }};
+        }
+        macro_rules! successors {
+            ($($first:ident => $($how:ident $next:ident),*;)*) => {
+                match op.kind {
+                    $(Kind::$first => {
+                        run!(Kind::$first);
+                        $(successors!(@$how $next);)*
+                    })*
+                    other => run!(other),
+                }
+            };
+            (@many $kind:ident) => { while op.kind == Kind::$kind { run!(Kind::$kind) } };
+            (@one $kind:ident) => { if op.kind == Kind::$kind { run!(Kind::$kind) } };
+        }
+        loop {
+            successors! {
+                Add => many Adc;
+                Adc => many Adc, one Dec, one Brne;
+                Sub => many Sbc;
+                Subi => many Sbci, one Ldd, one Lpm;
+                Cp => many Cpc, one Brne, one Breq, one Brcs, one Brcc;
+                Cpi => many Cpc, one Brne, one Breq;
+                Dec => one Brne;
+                Sbiw => one Brne;
+                Lsr => many Ror, many Lsr;
+                Ror => many Ror;
+                Eor => many Eor;
+                Mov => many Mov, one Ldi;
+                Movw => many Movw;
+                Ldi => many Ldi;
+                Ldd => many Ldd;
+                LdInc => many LdInc;
+                Std => many Std;
+                StInc => many StInc;
+                Push => many Push;
+                Pop => many Pop, one Ret;
+            }
+        }
+    }
+
     /// SRAM, and the registers that are not part of a pointer.
     #[inline(always)]
     fn plain_memory(&mut self, address: [u8; 2]) -> Result<&mut u8, Pause> {

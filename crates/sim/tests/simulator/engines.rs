@@ -1,0 +1,73 @@
+//! The tuned engine gives exactly what the stepping engine gives.
+
+use std::collections::HashSet;
+use std::mem::discriminant;
+
+use fastrand::Rng;
+use isa::{ByteAddress, Cycles, Device, Instruction, Reg};
+use present_bench_sim::{Limits, Stop};
+
+use crate::random_program;
+use crate::support::{finish, machine, machine_from_words};
+
+#[test]
+fn on_orderly_programs_cut_short_anywhere() {
+    let mut random = Rng::with_seed(1);
+    for device in Device::all().iter().cycle().take(70) {
+        let start = machine(device.name, &random_program::source(&mut random, device));
+        assert_eq!(finish(&mut start.clone(), &Limits::default()), Ok(Stop::Break));
+        let mut resumed = start;
+        for _ in 0..20 {
+            let mut limits = Limits::cycles(resumed.cycles() + Cycles(random.u64(..60)));
+            let nearby = Some(ByteAddress(resumed.pc().0 + 2 * random.u32(..40)));
+            (limits.until, limits.through) =
+                [(nearby, None), (None, nearby), (None, None)][random.usize(..3)];
+            _ = finish(&mut resumed, &limits);
+        }
+    }
+}
+
+/// Any word, but with jumps kept short, so that the program loops in place of leaving.
+fn random_word(random: &mut Rng) -> u16 {
+    let word = [random.u16(..), random.u16(0x9000..0x9c00)][random.usize(..2)];
+    let near = random.i16(-12..12) as u16;
+    match word >> 10 {
+        0x30..0x38 => word & 0xf000 | near & 0x0fff,
+        0x3c | 0x3d => word & 0xfc07 | (near & 0x7f) << 3,
+        _ if Instruction::decode(word, 0).is_none() && random.u8(..) > 4 => 0x9508,
+        _ => word,
+    }
+}
+
+#[test]
+fn on_random_words_whatever_goes_wrong() {
+    let mut random = Rng::with_seed(2);
+    let mut endings = HashSet::new();
+    for device in Device::all().iter().cycle().take(7000) {
+        let length = if device.flash_bytes == 2048 && random.bool() { 1024 } else { 60 };
+        let words: Vec<u16> = (0..length).map(|_| random_word(&mut random)).collect();
+        let mut machine = machine_from_words(device, &words);
+        for register in Reg::all() {
+            let is_pointer_high = [27, 29, 31].contains(&register.number());
+            machine.set_register(
+                register,
+                if is_pointer_high { random.u8(..2) } else { random.u8(..) },
+            );
+        }
+        machine.protect_static_data(device.sram_end - random.u16(4..200));
+        if random.bool() {
+            machine.call(ByteAddress(2 * random.u32(..length))).unwrap();
+        }
+        // Going on after each fault reaches further into the program.
+        for _ in 0..4 {
+            let limits = Limits::cycles(machine.cycles() + Cycles(random.u64(..400)));
+            endings.insert(
+                finish(&mut machine, &limits)
+                    .map(Stop::name)
+                    .map_err(|fault| discriminant(&fault.cause)),
+            );
+            machine.jump(ByteAddress(2 * random.u32(..length)));
+        }
+    }
+    assert_eq!(endings.len(), 3 + 10, "every stop but `until`, and every fault, should come up");
+}

@@ -1,0 +1,11 @@
+//! The simulator, against the manual, against itself and against libsimavr.
+
+mod cases;
+mod cycles;
+mod edges;
+mod endings;
+mod engines;
+mod flags;
+mod random_program;
+mod simavr;
+mod support;

@@ -1,0 +1,158 @@
+//! Seeded random programs that stay inside memory and reach their `break`.
+
+use fastrand::Rng;
+use isa::{Device, Flow, Instruction, Opcode, Operand, WordAddress};
+
+/// A random instruction that only computes on registers and flags.
+fn computation(random: &mut Rng, device: &Device) -> Instruction {
+    use Opcode::*;
+    loop {
+        // The rarer opcodes crowd into these two corners of the encoding.
+        let corners = [random.u16(..), random.u16(0x9400..0x9800), random.u16(..0x0400)];
+        let Some(instruction) = Instruction::decode(corners[random.usize(..3)], 0) else {
+            continue;
+        };
+        let has_side_effects = matches!(
+            instruction.opcode(),
+            Ld | Ldd
+                | Lds
+                | St
+                | Std
+                | Sts
+                | Push
+                | Pop
+                | Lpm
+                | Elpm
+                | In
+                | Out
+                | Sbi
+                | Cbi
+                | Spm
+                | Sleep
+                | Break
+                | Wdr
+        );
+        let goes_on = instruction.flow(WordAddress(0), device) == Flow::Next;
+        if goes_on && !has_side_effects && instruction.missing_feature(device).is_none() {
+            return instruction;
+        }
+    }
+}
+
+/// simavr takes `adiw` and `sbiw` with these constants for two words when it skips them.
+fn simavr_can_skip(instruction: Instruction) -> bool {
+    let looks_long =
+        instruction.operands().any(|operand| matches!(operand, Operand::Number(k) if k & 15 >= 12));
+    !(looks_long && matches!(instruction.opcode(), Opcode::Adiw | Opcode::Sbiw))
+}
+
+fn point(pointer: usize, address: &str) -> String {
+    format!(
+        "ldi r{}, lo8({address}) \n ldi r{}, hi8({address})",
+        26 + 2 * pointer,
+        27 + 2 * pointer
+    )
+}
+
+fn memory_access(random: &mut Rng, device: &Device) -> String {
+    let address = random.u16(device.sram_start + 1..device.sram_start + 40);
+    let (pointer, register) = (random.usize(..3), random.u8(..26));
+    let name = ["X", "Y", "Z"][pointer];
+    let (suffix, operand) = match random.u8(..5) {
+        0 => ("", format!("{name}+")),
+        1 => ("", format!("-{name}")),
+        2 if pointer > 0 => ("d", format!("{name}+{}", random.u8(..64))),
+        3 => ("s", [address, random.u16(..32)][random.usize(..2)].to_string()),
+        _ => ("", name.to_owned()),
+    };
+    let access = if random.bool() {
+        format!("ld{suffix} r{register}, {operand}")
+    } else {
+        format!("st{suffix} {operand}, r{register}")
+    };
+    format!("{} \n {access}", point(pointer, &address.to_string()))
+}
+
+fn piece(random: &mut Rng, device: &Device, depth: u8) -> String {
+    let (register, other, bit) = (random.u8(..32), random.u8(..32), random.u8(..8));
+    let label = format!("at_{:x}", random.u64(..));
+    let port = device.general_io.first();
+    let has = |feature| device.has(feature);
+    let inner = |random: &mut Rng| {
+        (0..2).map(|_| piece(random, device, depth + 1) + "\n").collect::<String>()
+    };
+    match (random.u8(..24), port) {
+        (0..4, _) => memory_access(random, device),
+        (4, _) if depth == 0 => format!(
+            "{} {bit}, {label} \n {} {label}:",
+            ["brbs", "brbc"][random.usize(..2)],
+            inner(random)
+        ),
+        (5, _) if depth < 2 => format!("push r{register} \n {} pop r{other}", inner(random)),
+        (6, _) if depth < 2 => {
+            let mut calls = vec![
+                format!("rcall {label}"),
+                format!("{} \n icall", point(2, &format!("pm({label})"))),
+            ];
+            calls.extend(has(isa::Feature::LongJumps).then(|| format!("call {label}")));
+            calls.extend(
+                has(isa::Feature::ExtendedJumps).then(|| calls[1].replace("icall", "eicall")),
+            );
+            let call = random.choice(calls).unwrap();
+            format!(
+                "{call} \n rjmp {label}_end \n {label}: {} {} \n {label}_end:",
+                inner(random),
+                ["ret", "reti"][random.usize(..2)]
+            )
+        }
+        (7, _) => format!("{} \n ijmp \n break \n {label}:", point(2, &format!("pm({label})"))),
+        (8, _) if has(isa::Feature::LongJumps) => format!("jmp {label} \n break \n {label}:"),
+        (9, _) => {
+            let load =
+                if has(isa::Feature::ExtendedLoads) && random.bool() { "elpm" } else { "lpm" };
+            let operands = random.choice([
+                String::new(),
+                format!("r{register}, Z"),
+                format!("r{}, Z+", register % 30),
+            ]);
+            format!("{} \n {load} {}", point(2, &random.u8(..64).to_string()), operands.unwrap())
+        }
+        (10..13, _) => {
+            let mut skips = vec![
+                format!("cpse r{register}, r{other}"),
+                format!("sbrc r{register}, {bit}"),
+                format!("sbrs r{register}, {bit}"),
+            ];
+            skips.extend(
+                port.iter().flat_map(|port| {
+                    [format!("sbic {port}, {bit}"), format!("sbis {port}, {bit}")]
+                }),
+            );
+            let skipped = Some(computation(random, device))
+                .filter(|&skipped| simavr_can_skip(skipped) && random.bool());
+            let skipped = skipped
+                .map_or(format!("lds r{other}, {}", device.sram_start), |skipped| {
+                    skipped.to_string()
+                });
+            format!("{} \n {skipped}", random.choice(skips).unwrap())
+        }
+        (13, _) => format!("in r{register}, 0x3f \n out 0x3f, r{other}"),
+        (14, Some(port)) => format!(
+            "out {port}, r{register} \n {} {port}, {bit} \n in r{other}, {port}",
+            ["sbi", "cbi"][random.usize(..2)]
+        ),
+        _ => computation(random, device).to_string(),
+    }
+}
+
+/// The source of a program that sets every register, then does random things.
+pub fn source(random: &mut Rng, device: &Device) -> String {
+    let mut source: String = (0..32)
+        .rev()
+        .map(|number| format!("ldi r16, {} \n mov r{number}, r16 \n", random.u8(..)))
+        .collect();
+    for _ in 0..200 {
+        source += &(piece(random, device, 0) + "\n");
+    }
+    source + "break"
+}
