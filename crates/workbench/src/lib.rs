@@ -1,1 +1,52 @@
-//! Checks and measures AVR cipher implementations.
+//! Checks AVR implementations of block ciphers against reference models, and measures them.
+//!
+//! A bench config describes one or more [`Variant`]s. [`measure`] builds a variant, runs it on the
+//! simulator, and gives a [`Measurement`] only if every answer was right.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use image::MemoryFiles;
+//! use present_bench_workbench::{Settings, Variant, measure};
+//!
+//! let config = r#"
+//!     cipher = "xor"
+//!     device = "attiny45"
+//!     program = "xor.S"
+//!     encrypt = { entry = "encrypt", key = "r0", block = "r24" }
+//!     vectors = [{ key = "0f", plaintext = "35", ciphertext = "3a" }]
+//! "#;
+//! let files = MemoryFiles::default().with("xor.toml", config).with("xor.S", "encrypt: eor r24, r0 \n ret");
+//! let variants = Variant::load("xor.toml".as_ref(), Arc::new(files))?;
+//!
+//! let row = measure(&variants[0], &Settings::default())?;
+//! assert_eq!((row.cycles.encrypt, row.flash.total), (Some(isa::Cycles(5)), 4));
+//! # Ok::<(), present_bench_workbench::Error>(())
+//! ```
+
+pub mod address;
+mod bench;
+mod cases;
+mod config;
+mod error;
+mod footprint;
+mod harness;
+mod measure;
+mod measurement;
+pub mod program;
+mod published;
+mod select;
+mod settings;
+mod suggest;
+mod warnings;
+
+pub use config::Variant;
+pub use error::Error;
+pub use measure::{measure, measure_all};
+pub use measurement::{
+    Checked, CycleRange, FlashUse, KeySchedule, Measurement, Phases, Reference, Results, Row,
+    Skipped, SramUse, Unverified,
+};
+pub use published::{Basis, Published};
+pub use select::{load_all, select};
+pub use settings::{Scenario, Settings};

@@ -1,0 +1,169 @@
+//! Places in a program and in its data, as people write them.
+//!
+//! Each function's error is the cause alone: the caller knows where the text came from.
+
+use std::ops::Range;
+use std::path::Path;
+
+use image::{Content, Image, Space};
+use isa::{ByteAddress, Device, Reg};
+
+use crate::suggest::did_you_mean;
+
+/// A decimal or `0x` hex number.
+pub fn number(text: &str) -> Result<u64, String> {
+    let digits = text.trim().replace('_', "").to_ascii_lowercase();
+    let parsed = match digits.strip_prefix("0x") {
+        Some(hex) => u64::from_str_radix(hex, 16),
+        None => digits.parse(),
+    };
+    parsed.map_err(|_| format!("`{text}` is not a decimal or 0x hex number below 2^64"))
+}
+
+/// Bytes as hex digits, with or without `0x`, spaces, colons or commas.
+pub fn hex_bytes(text: &str) -> Result<Vec<u8>, String> {
+    let groups = text.split(|c: char| c.is_whitespace() || matches!(c, ':' | ',' | '_'));
+    let mut bytes = Vec::new();
+    for group in groups {
+        let digits = group.strip_prefix("0x").or(group.strip_prefix("0X")).unwrap_or(group);
+        bytes.extend(
+            hex::decode(digits)
+                .map_err(|_| format!("`{text}` is not whole bytes of hex digits"))?,
+        );
+    }
+    if bytes.is_empty() { Err("there are no hex digits".into()) } else { Ok(bytes) }
+}
+
+/// The device with this name.
+pub fn device(name: &str) -> Result<&'static Device, String> {
+    Device::named(name).map_err(|error| {
+        format!("{error}{}", did_you_mean(name, Device::all().iter().map(|device| device.name)))
+    })
+}
+
+/// An instruction's address: a number, `symbol`, `symbol+14` or `file.S:560`.
+///
+/// A line stands for its first instruction.
+pub fn instruction(text: &str, image: &Image, device: &Device) -> Result<ByteAddress, String> {
+    instructions(text, image, device).map(|[first, _]| first)
+}
+
+/// As [`instruction`], but a line that calls a macro stands for its last instruction.
+pub fn last_instruction(text: &str, image: &Image, device: &Device) -> Result<ByteAddress, String> {
+    instructions(text, image, device).map(|[_, last]| last)
+}
+
+fn instructions(text: &str, image: &Image, device: &Device) -> Result<[ByteAddress; 2], String> {
+    if let Some((file, line)) = text.rsplit_once(':') {
+        return source_line(file.trim(), number(line)?, image);
+    }
+    if text.trim().eq_ignore_ascii_case("reset") && image.symbol(text.trim()).is_none() {
+        return Ok([ByteAddress(0); 2]);
+    }
+    let address = in_flash(text, image, device)?;
+    if address.0 % 2 == 1 {
+        return Err(format!(
+            "`{text}` is the odd address {address}; program addresses count bytes, and instructions start at even ones"
+        ));
+    }
+    Ok([address; 2])
+}
+
+pub(crate) fn in_flash(text: &str, image: &Image, device: &Device) -> Result<ByteAddress, String> {
+    match value(text, image, Some(Space::Flash))? {
+        address if address < device.flash_bytes.into() => Ok(ByteAddress(address as u32)),
+        _ => Err(format!(
+            "`{text}` is past the end of the {device}'s {} bytes of flash",
+            device.flash_bytes
+        )),
+    }
+}
+
+/// The data address of `length` bytes at a register, a number, `symbol` or `symbol+8`.
+pub fn data(text: &str, length: usize, image: &Image, device: &Device) -> Result<u16, String> {
+    if let Some(register) = Reg::named(text.trim()) {
+        let fits = usize::from(register.number()).saturating_add(length) <= 32;
+        return fits
+            .then_some(register.number().into())
+            .ok_or(format!("{length} bytes from {register} run past r31"));
+    }
+    let start = value(text, image, Some(Space::Data))?;
+    if start.saturating_add(length.max(1) as u64 - 1) > device.sram_end.into() {
+        return Err(format!(
+            "{length} bytes at `{text}` run past the end of the {device}'s SRAM, {:#06x}",
+            device.sram_end
+        ));
+    }
+    Ok(start as u16)
+}
+
+/// The data addresses of `LOC:LEN`, where `LOC` is as for [`data`].
+pub fn field(text: &str, image: &Image, device: &Device) -> Result<Range<u16>, String> {
+    let (at, length) = text.rsplit_once(':').ok_or("write it as LOC:LEN, such as r24:2")?;
+    let length = usize::try_from(number(length)?).unwrap_or(usize::MAX);
+    let start = data(at, length, image, device)?;
+    Ok(start..start + length as u16)
+}
+
+/// A number, or a symbol with an optional offset. A label must be in `space`, if one is given.
+pub(crate) fn value(text: &str, image: &Image, space: Option<Space>) -> Result<u64, String> {
+    let (base, offset) = text.split_at(text.find(['+', '-']).unwrap_or(text.len()));
+    let base = match base.trim() {
+        "" => return Err(format!("`{text}` is neither a number nor a symbol")),
+        digits if digits.starts_with(|c: char| c.is_ascii_digit()) => number(digits)?,
+        name => symbol(name, image, space)?,
+    };
+    let moved = match offset.split_at_checked(1) {
+        Some(("+", by)) => base.checked_add(number(by)?),
+        Some((_, by)) => base.checked_sub(number(by)?),
+        None => Some(base),
+    };
+    moved.ok_or(format!("`{text}` is out of range"))
+}
+
+fn symbol(name: &str, image: &Image, space: Option<Space>) -> Result<u64, String> {
+    let suits = |own: Space| own == Space::Constant || space.is_none_or(|space| space == own);
+    let Some(symbol) = image.symbol(name) else {
+        if image.symbols.is_empty() {
+            return Err(format!(
+                "there is no symbol `{name}`: this program has no symbols, so give an address"
+            ));
+        }
+        let names = image
+            .symbols
+            .iter()
+            .filter(|symbol| suits(symbol.space))
+            .map(|symbol| symbol.name.as_str());
+        return Err(format!("there is no symbol `{name}`{}", did_you_mean(name, names)));
+    };
+    let is_rival = |other: &&image::Symbol| other.name == name && other.value != symbol.value;
+    if !symbol.global && image.symbols.iter().any(|other| is_rival(&other)) {
+        return Err(format!(
+            "several sources have a local symbol `{name}`; make the one that you mean global"
+        ));
+    }
+    if !suits(symbol.space) {
+        let wanted = if space == Some(Space::Flash) { "flash" } else { "SRAM" };
+        return Err(format!("`{name}` is not in {wanted}"));
+    }
+    Ok(symbol.value.into())
+}
+
+fn source_line(file: &str, number: u64, image: &Image) -> Result<[ByteAddress; 2], String> {
+    let is_named = |index: usize| image.sources[index].path.ends_with(Path::new(file));
+    if !(0..image.sources.len()).any(is_named) {
+        let names = image.sources.iter().filter_map(|source| source.path.file_name()?.to_str());
+        return Err(format!(
+            "the program has no source file `{file}`{}",
+            did_you_mean(file, names)
+        ));
+    }
+    let mut addresses = image.spans.iter().filter(|span| {
+        let mut lines = [span.line, span.macro_call].into_iter().flatten();
+        span.content == Content::Code
+            && lines.any(|line| u64::from(line.number) == number && is_named(line.file))
+    });
+    let first =
+        addresses.next().ok_or(format!("there is no instruction on line {number} of {file}"))?;
+    Ok([first.range.start, addresses.next_back().unwrap_or(first).range.start])
+}

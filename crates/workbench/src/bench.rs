@@ -1,0 +1,188 @@
+//! A variant that is built, and checked to give the right answers.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use isa::{ByteAddress, Cycles, Device, Reg};
+use sim::{Cause, Fault};
+
+use crate::cases::{self, Case};
+use crate::config::{Layout, Phase, Variant};
+use crate::harness::{Call, Placement, Plan, Runner, Session, Tuned};
+use crate::program::Loaded;
+use crate::{Error, Reference};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Bench {
+    pub variant: Variant,
+    pub loaded: Loaded,
+    pub plan: Plan,
+}
+
+/// What the machine went through for one case.
+#[derive(Default)]
+pub(crate) struct Trial {
+    /// The cycles of each call, in the order of [`Plan::calls`].
+    pub cycles: Vec<Cycles>,
+    pub stack_depth: u16,
+    pub peripheral_warnings: Vec<String>,
+    pub clobbered: BTreeSet<(ByteAddress, Reg)>,
+}
+
+/// Why a case failed.
+pub(crate) enum Failure {
+    Fault(String),
+    Wrong { direction: Phase, actual: Vec<u8> },
+}
+
+/// A bench that gave the right answer in every case.
+pub(crate) struct Verified {
+    pub bench: Bench,
+    pub cases: Vec<Case>,
+    pub reference: Reference,
+    pub trials: Vec<Trial>,
+}
+
+impl Variant {
+    /// Reads or assembles its program for `device`.
+    pub fn build(&self, device: &'static Device) -> Result<Loaded, Error> {
+        for path in self.sources.get_ref() {
+            // Blame the config's line: the file's own name says nothing of where it was asked for.
+            if let Err(error) = self.files.read(path) {
+                return Err(self.document.error(
+                    self.sources.span(),
+                    format!("cannot read {}: {error}", path.display()),
+                ));
+            }
+        }
+        let mut options = asm::Options::new(device);
+        options.defines.clone_from(&self.defines);
+        options.include_dirs.clone_from(&self.include);
+        let sources: Vec<_> = self.sources.get_ref().iter().map(|path| shortened(path)).collect();
+        Loaded::read(&sources, &*self.files, &options)
+    }
+}
+
+/// `configs/../asm/a.S` as `asm/a.S`, unless a link on the disk makes them differ.
+fn shortened(path: &std::path::Path) -> std::path::PathBuf {
+    let short = image::without_dots(path);
+    if short.canonicalize().ok() == path.canonicalize().ok() || !path.exists() {
+        short
+    } else {
+        path.to_owned()
+    }
+}
+
+impl Verified {
+    pub fn new(variant: &Variant, device: &'static Device) -> Result<Self, Error> {
+        let loaded = variant.build(device)?;
+        let (cases, reference) = cases::for_variant(variant);
+        let attempt = |placement| {
+            let plan = Plan::new(variant, &loaded, placement)?;
+            let bench = Bench { variant: variant.clone(), loaded: loaded.clone(), plan };
+            let trials = cases.iter().map(|case| {
+                bench
+                    .trial(case, &[], &mut Tuned)
+                    .map_err(|failure| Error::Failed(bench.describe(failure, case, &cases)))
+            });
+            Ok((trials.collect::<Result<_, Error>>()?, bench))
+        };
+        let (trials, bench) =
+            attempt(Placement::Apart).or_else(|_: Error| attempt(Placement::Packed))?;
+        Ok(Self { bench, cases, reference, trials })
+    }
+}
+
+impl Bench {
+    /// Runs the setup, then each direction from the state that the setup left.
+    pub fn trial(
+        &self,
+        case: &Case,
+        leftovers: &[(u16, u8)],
+        runner: &mut impl Runner,
+    ) -> Result<Trial, Failure> {
+        let mut trial = Trial::default();
+        let mut prepared = Session::new(self, case, leftovers);
+        if let Some(setup) = &self.plan.setup {
+            trial.cycles = prepared.run(setup, runner).map_err(Failure::Fault)?.cycles;
+        }
+        for routine in &self.plan.directions {
+            let mut session = prepared.clone();
+            let outcome = session.run(routine, runner).map_err(Failure::Fault)?;
+            if outcome.output != case.expected(routine.phase) {
+                return Err(Failure::Wrong { direction: routine.phase, actual: outcome.output });
+            }
+            trial.cycles.extend(outcome.cycles);
+            trial.stack_depth = trial.stack_depth.max(session.machine.stack_depth());
+            trial.peripheral_warnings.extend(self.loaded.peripheral_warnings(&session.machine));
+            trial.clobbered.append(&mut session.clobbered);
+        }
+        Ok(trial)
+    }
+
+    pub fn explain(&self, call: &Call, fault: Fault) -> String {
+        let mut text = format!("{} faulted {}", call.phase.name(), self.loaded.explain(&fault));
+        if fault.cause == Cause::UnprogrammedFlash && fault.address == self.loaded.image.flash.end()
+        {
+            _ = write!(
+                text,
+                "\n  help: if it ends by running off its last instruction, add until = \"{}\"",
+                fault.address
+            );
+        }
+        text
+    }
+
+    fn describe(&self, failure: Failure, case: &Case, cases: &[Case]) -> String {
+        let (direction, actual) = match failure {
+            Failure::Fault(message) => return message,
+            Failure::Wrong { direction, actual } => (direction, actual),
+        };
+        let mut text = format!("{} gave the wrong answer", direction.name());
+        let key = case.key.as_deref().map(|key| ("key", key));
+        let rows = [
+            ("input", case.input(direction)),
+            ("expected", case.expected(direction)),
+            ("actual", &actual),
+        ];
+        for (name, bytes) in key.into_iter().chain(rows) {
+            _ = write!(text, "\n  {name:<9}{}", hex::encode(bytes));
+        }
+        if let Some(hint) = self.byte_order_hint(cases) {
+            _ = write!(text, "\n  help: {hint}");
+        }
+        text
+    }
+
+    /// Says so if reversing the key's bytes, the block's or both makes every case right.
+    fn byte_order_hint(&self, cases: &[Case]) -> Option<String> {
+        let choices = [
+            (true, false, "the key's"),
+            (false, true, "the block's"),
+            (true, true, "the key's and the block's"),
+        ];
+        choices.into_iter().find_map(|(key, block, whose)| {
+            let mut bench = self.clone();
+            let mut settings = Vec::new();
+            let Variant { key_layout, block_layout, .. } = &mut bench.variant;
+            for (is_reversed, layout, name) in
+                [(key, key_layout, "key"), (block, block_layout, "block")]
+            {
+                if is_reversed {
+                    let Layout::Bytes(order) = layout else { return None };
+                    order.reverse();
+                }
+                if is_reversed || !layout.is_big() {
+                    settings.push(format!("{name} = \"{layout}\""));
+                }
+            }
+            let is_mended = cases.iter().all(|case| bench.trial(case, &[], &mut Tuned).is_ok());
+            is_mended.then(|| {
+                format!(
+                    "it is right with {whose} bytes reversed; set layout = {{ {} }}",
+                    settings.join(", ")
+                )
+            })
+        })
+    }
+}

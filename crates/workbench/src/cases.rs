@@ -1,0 +1,82 @@
+//! The inputs that a variant is checked on, with their right answers.
+
+use ciphers::Cipher;
+
+use crate::config::{Phase, Variant, Vector};
+use crate::{KeySchedule, Reference};
+
+const RANDOM_CASES: usize = 16;
+const SEED: u64 = 0x5579_c138_7b22_8445;
+
+/// One key and a call's worth of blocks, most significant byte first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Case {
+    pub key: Option<Vec<u8>>,
+    pub context: Option<Vec<u8>>,
+    pub plaintext: Vec<u8>,
+    pub ciphertext: Vec<u8>,
+}
+
+impl Case {
+    pub fn input(&self, direction: Phase) -> &[u8] {
+        if direction == Phase::Decrypt { &self.ciphertext } else { &self.plaintext }
+    }
+
+    pub fn expected(&self, direction: Phase) -> &[u8] {
+        if direction == Phase::Decrypt { &self.plaintext } else { &self.ciphertext }
+    }
+
+    /// The case that the model gives for this key and these blocks.
+    pub fn from_model(model: Cipher, key: Vec<u8>, plaintext: Vec<u8>) -> Self {
+        let ciphertext = encrypt(model, &key, &plaintext);
+        Self { key: Some(key), context: None, plaintext, ciphertext }
+    }
+
+    fn from_vector(vector: &Vector, blocks: usize) -> Self {
+        Self {
+            key: vector.key.clone(),
+            context: vector.context.clone(),
+            plaintext: vector.plaintext.repeat(blocks),
+            ciphertext: vector.ciphertext.repeat(blocks),
+        }
+    }
+}
+
+/// Encrypts each whole block of `blocks` by itself.
+pub(crate) fn encrypt(model: Cipher, key: &[u8], blocks: &[u8]) -> Vec<u8> {
+    let key = key.iter().fold(0, |number, &byte| number << 8 | u128::from(byte));
+    let blocks = blocks.as_chunks().0.iter();
+    blocks.flat_map(|&block| model.encrypt(key, u64::from_be_bytes(block)).to_be_bytes()).collect()
+}
+
+pub(crate) fn random_bytes(random: &mut fastrand::Rng, count: usize) -> Vec<u8> {
+    (0..count).map(|_| random.u8(..)).collect()
+}
+
+/// The config's vectors; then, if there is a model and a key to give, its vectors and random cases.
+pub(crate) fn for_variant(variant: &Variant) -> (Vec<Case>, Reference) {
+    let blocks = variant.blocks();
+    let mut cases: Vec<Case> =
+        variant.vectors.iter().map(|vector| Case::from_vector(vector, blocks)).collect();
+    let Some(model) = variant.model.filter(|_| variant.key_schedule() != KeySchedule::External)
+    else {
+        return (cases, Reference::Vectors);
+    };
+    let known = model.vectors().map(|vector| Vector {
+        key: Some(vector.key.to_be_bytes()[16 - model.key_bytes()..].to_vec()),
+        context: None,
+        plaintext: vector.plaintext.to_be_bytes().to_vec(),
+        ciphertext: vector.ciphertext.to_be_bytes().to_vec(),
+    });
+    cases.extend(known.map(|vector| Case::from_vector(&vector, blocks)));
+    let mut random = fastrand::Rng::with_seed(SEED);
+    for _ in 0..RANDOM_CASES {
+        let key = random_bytes(&mut random, model.key_bytes());
+        cases.push(Case::from_model(
+            model,
+            key,
+            random_bytes(&mut random, blocks * Cipher::BLOCK_BYTES),
+        ));
+    }
+    (cases, Reference::Model)
+}

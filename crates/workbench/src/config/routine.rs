@@ -1,0 +1,265 @@
+//! A routine of a config: the calls that make it up, and what each expects.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use isa::Reg;
+use toml::Spanned;
+
+use super::document::Document;
+use super::place::{self, Operand, Place};
+use super::schema::{self, Text};
+use crate::Error;
+
+/// avr-gcc passes arguments in register pairs, from r25:r24 down to r9:r8.
+const ARGUMENT_REGISTERS: [u8; 9] = [24, 22, 20, 18, 16, 14, 12, 10, 8];
+const MAX_STEPS: usize = 16;
+
+/// The figure that a call's cycles and bytes go to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    Setup,
+    Transpose,
+    Encrypt,
+    Decrypt,
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Setup => "setup",
+            Self::Transpose => "transpose",
+            Self::Encrypt => "encrypt",
+            Self::Decrypt => "decrypt",
+        }
+    }
+}
+
+/// `[setup]`, `[encrypt]` or `[decrypt]`, with its `before` and `after` routines, in order.
+#[derive(Clone, Debug)]
+pub(crate) struct Routine {
+    pub steps: Vec<Step>,
+}
+
+/// One call.
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub phase: Phase,
+    pub entry: Spanned<String>,
+    pub until: Option<Spanned<String>>,
+    pub through: Option<Spanned<String>>,
+    pub places: BTreeMap<Operand, Spanned<Place>>,
+    pub constants: Vec<Constant>,
+    /// Register pairs that hold the same address as another: `(copy, original)`.
+    pub aliases: Vec<(Reg, Reg)>,
+    /// Whether an earlier step has worked on the key in its place, so that it is not placed again.
+    pub finds_key_scheduled: bool,
+    /// Whether it is a C function, and so must keep avr-gcc's calling convention.
+    pub is_c: bool,
+}
+
+/// A value that a call expects in a register or a pair.
+#[derive(Clone, Debug)]
+pub(crate) struct Constant {
+    pub low: Reg,
+    pub is_pair: bool,
+    pub value: Spanned<String>,
+}
+
+impl Routine {
+    pub(super) fn parse(
+        written: &Spanned<schema::Routine>,
+        phase: Phase,
+        document: &Document,
+    ) -> Result<Self, Error> {
+        let main = written.get_ref();
+        if let Some(counts) = &main.counts {
+            return Err(
+                document.error(counts.span(), "`counts` belongs in a `before` or `after` routine")
+            );
+        }
+        if main.before.len() + main.after.len() > MAX_STEPS {
+            return Err(document.error(
+                written.span(),
+                format!("a routine may have at most {MAX_STEPS} others around it"),
+            ));
+        }
+        let extra = |step| Step::parse(step, extra_phase(step, document)?, document);
+        let mut steps = main.before.iter().map(extra).collect::<Result<Vec<_>, _>>()?;
+        let mut own = Step::parse(written, phase, document)?;
+        for (operand, user) in [(Operand::Key, Phase::Setup), (Operand::Block, Phase::Transpose)] {
+            hand_forward(operand, user, &mut steps, &mut own);
+        }
+        steps.push(own);
+        for step in &main.after {
+            steps.push(extra(step)?);
+        }
+        let routine = Self { steps };
+        let cause = match (phase, routine.names(Operand::Block)) {
+            (Phase::Setup, true) => "`setup` runs once for each key, and takes no `block`",
+            (Phase::Encrypt | Phase::Decrypt, false) => {
+                "`block` is missing: say where the routine wants it"
+            }
+            _ => return Ok(routine),
+        };
+        Err(document.error(written.span(), cause))
+    }
+
+    pub fn names(&self, operand: Operand) -> bool {
+        self.steps.iter().any(|step| step.places.contains_key(&operand))
+    }
+}
+
+/// An operand that only the main routine names is in place for the first earlier one that uses it.
+fn hand_forward(operand: Operand, user: Phase, before: &mut [Step], main: &mut Step) {
+    let is_named = before.iter().any(|step| step.places.contains_key(&operand));
+    let first_user = before.iter_mut().find(|step| step.phase == user && step.places.is_empty());
+    if let (false, Some(step), Some(place)) = (is_named, first_user, main.places.get(&operand)) {
+        step.places.insert(operand, place.clone());
+        main.finds_key_scheduled |= operand == Operand::Key;
+    }
+}
+
+fn extra_phase(step: &Spanned<schema::Routine>, document: &Document) -> Result<Phase, Error> {
+    let written = step.get_ref();
+    if let Some(nested) = written.before.iter().chain(&written.after).next() {
+        return Err(
+            document.error(nested.span(), "a `before` or `after` routine cannot have its own")
+        );
+    }
+    match written.counts.as_ref().map(|counts| counts.get_ref().trim().to_lowercase()).as_deref() {
+        Some("setup") => Ok(Phase::Setup),
+        Some("transpose") => Ok(Phase::Transpose),
+        _ => {
+            let at = written.counts.as_ref().map_or(step.span(), Spanned::span);
+            Err(document.error(at, "say what this routine `counts` as: \"setup\" or \"transpose\""))
+        }
+    }
+}
+
+fn text(value: &Spanned<Text>) -> Spanned<String> {
+    Spanned::new(value.span(), value.get_ref().0.clone())
+}
+
+impl Step {
+    fn parse(
+        step: &Spanned<schema::Routine>,
+        phase: Phase,
+        document: &Document,
+    ) -> Result<Self, Error> {
+        let written = step.get_ref();
+        let mut parsed = Self {
+            phase,
+            entry: written.entry.as_ref().map_or(Spanned::new(step.span(), String::new()), text),
+            until: written.until.as_ref().map(text),
+            through: written.through.as_ref().map(text),
+            places: BTreeMap::new(),
+            constants: Vec::new(),
+            aliases: Vec::new(),
+            finds_key_scheduled: false,
+            is_c: written.call.is_some(),
+        };
+        let places = [&written.context, &written.key, &written.output, &written.block];
+        for (operand, items) in Operand::ALL.into_iter().zip(places) {
+            if let Some(items) = items {
+                let place = document.parse(items, |items| match Place::parse(&items.0)? {
+                    Place::Flash(_) if operand != Operand::Context => {
+                        Err("only a `context` can be in flash".into())
+                    }
+                    place => Ok(place),
+                })?;
+                parsed.places.insert(operand, Spanned::new(items.span(), place));
+            }
+        }
+        for (name, value) in &written.set {
+            let single = place::register(name).map(|low| (low, false));
+            let (low, is_pair) =
+                single.or(place::register_pair(name).map(|low| (low, true))).ok_or_else(|| {
+                    document.error(
+                        value.span(),
+                        format!(
+                            "`{name}` is not a register, a pair such as \"r25:r24\", X, Y or Z"
+                        ),
+                    )
+                })?;
+            parsed.constants.push(Constant { low, is_pair, value: text(value) });
+        }
+        match (&written.entry, &written.call) {
+            (Some(_), None) => {}
+            (None, Some(call)) => {
+                document.parse(call, |text| parsed.take_call(text, &call.span()))?
+            }
+            (Some(_), Some(call)) => {
+                return Err(document.error(call.span(), "give `entry` or `call`, not both"));
+            }
+            (None, None) => {
+                return Err(document.error(
+                    step.span(),
+                    "`entry` is missing: say where the routine starts, or `call` a C function",
+                ));
+            }
+        }
+        if let (Some(_), Some(through)) = (&parsed.until, &parsed.through) {
+            return Err(document.error(through.span(), "give `until` or `through`, not both"));
+        }
+        // What a key schedule puts out is the context.
+        if phase == Phase::Setup
+            && let Some(place) = parsed.places.remove(&Operand::Output)
+        {
+            parsed.places.entry(Operand::Context).or_insert(place);
+        }
+        Ok(parsed)
+    }
+
+    /// Turns `f(context, block, 0)` into an entry, places and constants.
+    fn take_call(&mut self, call: &str, at: &Range<usize>) -> Result<(), String> {
+        let parts = call
+            .trim()
+            .trim_end_matches(';')
+            .strip_suffix(')')
+            .and_then(|call| call.split_once('('));
+        let (function, arguments) =
+            parts.ok_or(format!("`{call}` is not a call such as \"f(context, block)\""))?;
+        self.entry = Spanned::new(at.clone(), function.trim().to_owned());
+        let mut registers = ARGUMENT_REGISTERS.into_iter().filter_map(Reg::new);
+        for argument in arguments.split(',').map(str::trim).filter(|_| !arguments.trim().is_empty())
+        {
+            let low = registers.next().ok_or("a call may have at most 9 arguments")?;
+            let (name, offset) = argument.split_once('+').unwrap_or((argument, "0"));
+            let value = match Operand::ALL
+                .into_iter()
+                .find(|operand| operand.name().eq_ignore_ascii_case(name.trim()))
+            {
+                None => argument.trim_start_matches('&').to_owned(),
+                Some(_) if offset != "0" => {
+                    return Err(format!("`{argument}`: an operand is passed whole"));
+                }
+                Some(operand) => match self.places.get(&operand).map(Spanned::get_ref) {
+                    None => {
+                        self.places.insert(
+                            operand,
+                            Spanned::new(at.clone(), Place::Buffer { pointer: low, offset: 0 }),
+                        );
+                        continue;
+                    }
+                    Some(Place::Sram(address) | Place::Flash(address)) => address.clone(),
+                    Some(&Place::Buffer { pointer, offset: 0 }) => {
+                        self.aliases.push((low, pointer));
+                        continue;
+                    }
+                    Some(_) => {
+                        return Err(format!(
+                            "the {operand} is passed by its address, so it cannot also have this place"
+                        ));
+                    }
+                },
+            };
+            self.constants.push(Constant {
+                low,
+                is_pair: true,
+                value: Spanned::new(at.clone(), value),
+            });
+        }
+        Ok(())
+    }
+}

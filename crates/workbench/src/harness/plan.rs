@@ -1,0 +1,258 @@
+//! A config resolved against its program: every place and entry as an address.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use isa::{ByteAddress, Cycles, Flow, Reg};
+use sim::Limits;
+use toml::Spanned;
+
+use super::buffers::{Buffers, Placement};
+use crate::config::{Constant, Operand, Phase, Place, Routine, Step, Variant, high_of};
+use crate::program::Loaded;
+use crate::{Error, address};
+
+/// A call that takes longer than this is taken to be stuck.
+const MAX_CALL_CYCLES: Cycles = Cycles(100_000_000);
+
+/// Data addresses, in the order of an operand's bytes. Registers are 0 to 31.
+pub(crate) type Cells = Vec<u16>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    pub setup: Option<RoutinePlan>,
+    pub directions: Vec<RoutinePlan>,
+    /// The SRAM that holds operands.
+    pub operand_cells: BTreeSet<u16>,
+    pub buffer_padding: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct RoutinePlan {
+    pub phase: Phase,
+    pub calls: Vec<Call>,
+    /// Where the result is after the last call.
+    pub output: Cells,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub phase: Phase,
+    pub entry: ByteAddress,
+    /// `max_cycles` is for this call alone.
+    pub limits: Limits,
+    /// Whether it ends by returning, and so needs a return address.
+    pub returns: bool,
+    pub is_c: bool,
+    pub constants: BTreeMap<Reg, u8>,
+    pub key: Option<Cells>,
+    /// Where it wants the block, and where an earlier call left it, if one did.
+    pub block: Option<(Cells, Option<Cells>)>,
+    pub context: Option<Cells>,
+    pub flash_context: Option<ByteAddress>,
+}
+
+impl Plan {
+    pub fn new(variant: &Variant, loaded: &Loaded, placement: Placement) -> Result<Self, Error> {
+        let mut planner = Planner { variant, loaded, operand_cells: BTreeSet::new() };
+        for step in variant.steps() {
+            for (&operand, place) in &step.places {
+                planner.cells(operand, place, &BTreeMap::new())?;
+            }
+        }
+        let device = loaded.device();
+        let used_end =
+            planner.operand_cells.last().map_or(0, |last| last + 1).max(loaded.static_end());
+        let free = usize::from(used_end)..usize::from(device.sram_end) + 1;
+        let buffers = Buffers::allocate(variant, free.clone(), placement).map_err(|needed| {
+            Error::Unsuited(format!(
+                "its operands need {needed} bytes of SRAM, and the {device} has {} free",
+                free.len()
+            ))
+        })?;
+        let mut routines = Vec::new();
+        for (phase, routine) in variant.routines() {
+            routines.push(planner.routine(phase, routine, &buffers)?);
+        }
+        let setup = variant.setup.is_some().then(|| routines.remove(0));
+        Ok(Self {
+            setup,
+            directions: routines,
+            operand_cells: planner.operand_cells,
+            buffer_padding: buffers.padding(),
+        })
+    }
+
+    pub fn routines(&self) -> impl Iterator<Item = &RoutinePlan> {
+        self.setup.iter().chain(&self.directions)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.routines().flat_map(|routine| &routine.calls)
+    }
+}
+
+struct Planner<'a> {
+    variant: &'a Variant,
+    loaded: &'a Loaded,
+    operand_cells: BTreeSet<u16>,
+}
+
+impl Planner<'_> {
+    fn routine(
+        &mut self,
+        phase: Phase,
+        routine: &Routine,
+        buffers: &Buffers<'_>,
+    ) -> Result<RoutinePlan, Error> {
+        let mut block_is_at = None;
+        let mut calls = Vec::new();
+        for step in &routine.steps {
+            let pointers = buffers.pointers(step);
+            let mut call = self.call(step, &pointers)?;
+            let mut inputs: BTreeSet<u16> =
+                call.constants.keys().map(|register| register.number().into()).collect();
+            let mut output = None;
+            for (&operand, place) in &step.places {
+                let cells = self.cells(operand, place, &pointers)?;
+                // A key schedule may work in place, and any routine may write over its inputs.
+                let is_input = operand != Operand::Output
+                    && (operand, step.phase) != (Operand::Context, Phase::Setup);
+                if is_input && !cells.iter().all(|&cell| inputs.insert(cell)) {
+                    let cause =
+                        format!("the {operand} overlaps another operand, a pointer or a constant");
+                    return Err(self.variant.document.error(place.span(), cause));
+                }
+                match (operand, place.get_ref()) {
+                    (Operand::Context, Place::Flash(_)) => {
+                        call.flash_context = Some(self.flash_context(place)?)
+                    }
+                    (Operand::Context, _) => call.context = Some(cells),
+                    (Operand::Key, _) => {
+                        call.key = Some(cells).filter(|_| !step.finds_key_scheduled)
+                    }
+                    (Operand::Output, _) => output = Some(cells),
+                    (Operand::Block, _) => {
+                        call.block = Some((cells.clone(), block_is_at.replace(cells)))
+                    }
+                }
+            }
+            block_is_at = output.or(block_is_at);
+            calls.push(call);
+        }
+        Ok(RoutinePlan { phase, calls, output: block_is_at.unwrap_or_default() })
+    }
+
+    /// The call, with no operands yet.
+    fn call(&self, step: &Step, pointers: &BTreeMap<Reg, u16>) -> Result<Call, Error> {
+        let (document, image, device) =
+            (&self.variant.document, &self.loaded.image, self.loaded.device());
+        let first = |at: &Spanned<String>| {
+            document.parse(at, |text| address::instruction(text, image, device))
+        };
+        let last = |at: &Spanned<String>| {
+            document.parse(at, |text| address::last_instruction(text, image, device))
+        };
+        let mut limits = Limits::cycles(MAX_CALL_CYCLES);
+        limits.until = step.until.as_ref().map(first).transpose()?;
+        limits.through = step.through.as_ref().map(last).transpose()?;
+        let is_return = |at: ByteAddress| {
+            self.loaded
+                .program
+                .instruction(at)
+                .is_some_and(|last| last.flow(at.word(), device) == Flow::Return)
+        };
+
+        let mut constants = BTreeMap::new();
+        let aliases = step
+            .aliases
+            .iter()
+            .filter_map(|(copy, original)| Some((copy, pointers.get(original)?)));
+        for (&low, &pointer) in pointers.iter().chain(aliases) {
+            constants.extend([low, high_of(low)].into_iter().zip(pointer.to_le_bytes()));
+        }
+        for constant in &step.constants {
+            let bytes =
+                document.parse(&constant.value, |text| self.constant_bytes(constant, text))?;
+            for (register, byte) in [constant.low, high_of(constant.low)].into_iter().zip(bytes) {
+                if constants.insert(register, byte).is_some() {
+                    return Err(document
+                        .error(constant.value.span(), format!("{register} is given two values")));
+                }
+            }
+        }
+        Ok(Call {
+            phase: step.phase,
+            entry: first(&step.entry)?,
+            returns: limits.until.is_none() && limits.through.is_none_or(is_return),
+            limits,
+            is_c: step.is_c,
+            constants,
+            key: None,
+            block: None,
+            context: None,
+            flash_context: None,
+        })
+    }
+
+    fn constant_bytes(&self, constant: &Constant, text: &str) -> Result<Vec<u8>, String> {
+        let bytes = if constant.is_pair { 2 } else { 1 };
+        let (value, most) = match text.strip_prefix('-') {
+            Some(digits) => (address::number(digits)?, 1 << (8 * bytes - 1)),
+            None => (address::value(text, &self.loaded.image, None)?, (1 << (8 * bytes)) - 1),
+        };
+        if value > most {
+            return Err(format!("`{text}` does not fit in {} bits", 8 * bytes));
+        }
+        let value = if text.starts_with('-') { value.wrapping_neg() } else { value };
+        Ok(value.to_le_bytes()[..bytes].to_vec())
+    }
+
+    /// An operand's data addresses. One in flash has none, nor has one behind an unknown pointer.
+    fn cells(
+        &mut self,
+        operand: Operand,
+        place: &Spanned<Place>,
+        pointers: &BTreeMap<Reg, u16>,
+    ) -> Result<Cells, Error> {
+        let (image, device) = (&self.loaded.image, self.loaded.device());
+        let size = self.variant.placed_bytes(operand);
+        let from = |start: u16| (start..).take(size.unwrap_or(0)).collect();
+        let cells: Cells = self.variant.document.parse(place, |place| match (place, size) {
+            (Place::Registers(registers), Some(size)) if size != registers.len() => Err(format!(
+                "the {operand} is {size} bytes long, but this is {} registers",
+                registers.len()
+            )),
+            (Place::Registers(registers), _) => {
+                Ok(registers.iter().map(|register| register.number().into()).collect())
+            }
+            (Place::Sram(text), _) => {
+                match address::data(text, size.unwrap_or(0), image, device)? {
+                    start if start < device.sram_start => Err(format!(
+                        "`{text}` is below the {device}'s SRAM, which starts at {:#06x}",
+                        device.sram_start
+                    )),
+                    start => Ok(from(start)),
+                }
+            }
+            (_, None) => Err("this context needs `context_bytes` at the top of the file".into()),
+            (Place::Flash(_), _) => Ok(Vec::new()),
+            (Place::Buffer { pointer, offset }, _) => {
+                Ok(pointers.get(pointer).map_or(Vec::new(), |start| from(start + offset)))
+            }
+        })?;
+        self.operand_cells.extend(cells.iter().filter(|&&cell| cell >= device.sram_start));
+        Ok(cells)
+    }
+
+    fn flash_context(&self, place: &Spanned<Place>) -> Result<ByteAddress, Error> {
+        let device = self.loaded.device();
+        self.variant.document.parse(place, |place| {
+            let Place::Flash(text) = place else { return Err("this is not in flash".into()) };
+            let start = address::in_flash(text, &self.loaded.image, device)?;
+            let fits = start.index() + self.variant.context_bytes.unwrap_or(0)
+                <= device.flash_bytes as usize;
+            fits.then_some(start)
+                .ok_or(format!("the context at `{text}` runs past the end of flash"))
+        })
+    }
+}

@@ -1,0 +1,172 @@
+//! Following a plan on one machine.
+
+use std::collections::BTreeSet;
+
+use isa::{ByteAddress, Cycles, Reg};
+use sim::{Cause, Fault, Limits, Machine, Program, Stop};
+
+use super::{Call, RoutinePlan};
+use crate::bench::Bench;
+use crate::cases::Case;
+use crate::config::Phase;
+
+/// Runs a machine that the harness has made ready for a call.
+pub(crate) trait Runner {
+    fn run(&mut self, call: &Call, machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault>;
+}
+
+/// Runs on the tuned engine.
+pub(crate) struct Tuned;
+
+impl Runner for Tuned {
+    fn run(&mut self, _: &Call, machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault> {
+        machine.run(limits)
+    }
+}
+
+/// A machine with one case's key. Errors are messages about the program under test.
+#[derive(Clone)]
+pub(crate) struct Session<'a> {
+    bench: &'a Bench,
+    case: &'a Case,
+    pub machine: Machine,
+    context: Option<Vec<u8>>,
+    /// The registers that a C function had to keep, and did not.
+    pub clobbered: BTreeSet<(ByteAddress, Reg)>,
+}
+
+/// What one routine did.
+pub(crate) struct Outcome {
+    /// The cycles of each of its calls.
+    pub cycles: Vec<Cycles>,
+    /// The blocks that it gave, most significant byte first.
+    pub output: Vec<u8>,
+}
+
+impl<'a> Session<'a> {
+    /// Starts with `.data` initialised, these `(address, value)`s, and all else zero.
+    pub fn new(bench: &'a Bench, case: &'a Case, leftovers: &[(u16, u8)]) -> Self {
+        let mut machine = bench.loaded.machine();
+        let operands_end = bench.plan.operand_cells.last().map_or(0, |last| last + 1);
+        machine.protect_static_data(operands_end.max(bench.loaded.static_end()));
+        let mut session = Self {
+            bench,
+            case,
+            machine,
+            context: case.context.clone(),
+            clobbered: BTreeSet::new(),
+        };
+        for &(address, value) in leftovers {
+            session.write(&[address], &[value]);
+        }
+        bench.loaded.initialise_data(&mut session.machine);
+        session
+    }
+
+    pub fn run(
+        &mut self,
+        routine: &RoutinePlan,
+        runner: &mut impl Runner,
+    ) -> Result<Outcome, String> {
+        let mut cycles = Vec::new();
+        for call in &routine.calls {
+            self.place_operands(call, self.case.input(routine.phase));
+            cycles.push(self.call(call, runner)?);
+            if let (Phase::Setup, Some(cells)) = (call.phase, &call.context) {
+                self.context = Some(self.read(cells));
+            }
+        }
+        Ok(Outcome {
+            cycles,
+            output: self.bench.variant.block_layout.restore(&self.read(&routine.output)),
+        })
+    }
+
+    fn place_operands(&mut self, call: &Call, input: &[u8]) {
+        let variant = &self.bench.variant;
+        let block = call.block.as_ref().map(|(to, from)| match from {
+            Some(from) => (to, self.read(from)),
+            None => (to, variant.block_layout.arrange(input)),
+        });
+        if let Some(context) = self.context.clone() {
+            self.write(call.context.as_deref().unwrap_or_default(), &context);
+            if let Some(start) = call.flash_context {
+                let mut flash = self.bench.loaded.image.flash.clone();
+                flash.write(start, &context);
+                self.machine.reflash(&Program::new(&flash, self.bench.loaded.device()));
+            }
+        }
+        if let (Some(cells), Some(key)) = (&call.key, &self.case.key) {
+            self.write(cells, &variant.key_layout.arrange(key));
+        }
+        if let Some((cells, bytes)) = block {
+            self.write(cells, &bytes);
+        }
+        if call.is_c {
+            self.write(&[1], &[0]);
+        }
+        for (&register, &value) in &call.constants {
+            self.machine.set_register(register, value);
+        }
+    }
+
+    fn call(&mut self, call: &Call, runner: &mut impl Runner) -> Result<Cycles, String> {
+        let loaded = &self.bench.loaded;
+        let explain = |fault| self.bench.explain(call, fault);
+        let machine = &mut self.machine;
+        machine.set_sp(loaded.device().sram_end);
+        if call.returns {
+            machine.call(call.entry).map_err(explain)?;
+        } else {
+            machine.jump(call.entry);
+        }
+        let kept: Vec<(Reg, u8)> = Reg::all()
+            .filter(|register| call.is_c && matches!(register.number(), 1..=17 | 28 | 29))
+            .map(|register| (register, machine.register(register)))
+            .collect();
+
+        let start = machine.cycles();
+        let mut limits = call.limits.clone();
+        limits.max_cycles += start;
+        let stop = runner.run(call, machine, &limits).map_err(|mut fault| {
+            if let Cause::CycleLimit(limit) = &mut fault.cause {
+                *limit = call.limits.max_cycles;
+            }
+            explain(fault)
+        })?;
+        if !matches!(stop, Stop::Return | Stop::Until) {
+            return Err(format!(
+                "{} stopped at {} without returning\n  help: if it is done there, add until = \"{}\"",
+                call.phase.name(),
+                loaded.locate(machine.pc()),
+                loaded.image.symbolic_address(machine.pc()).unwrap_or(machine.pc().to_string()),
+            ));
+        }
+        // A frame that is reached through Y overlaps data with no push to catch it.
+        let lowest = loaded.device().sram_end + 1 - machine.stack_depth();
+        if lowest < loaded.static_end()
+            || self.bench.plan.operand_cells.range(lowest..).next().is_some()
+        {
+            return Err(format!(
+                "{}: its {} bytes of stack run into data",
+                call.phase.name(),
+                machine.stack_depth()
+            ));
+        }
+        let changed =
+            kept.into_iter().filter(|&(register, value)| machine.register(register) != value);
+        self.clobbered.extend(changed.map(|(register, _)| (call.entry, register)));
+        Ok(machine.cycles() - start)
+    }
+
+    // The plan has checked that every cell is inside memory.
+    fn read(&self, cells: &[u16]) -> Vec<u8> {
+        cells.iter().map(|&cell| self.machine.read(cell).unwrap_or(0)).collect()
+    }
+
+    fn write(&mut self, cells: &[u16], bytes: &[u8]) {
+        for (&cell, &byte) in cells.iter().zip(bytes) {
+            _ = self.machine.write(cell, byte);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! From a variant to its figures.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use image::intel_hex;
+use isa::Cycles;
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use crate::bench::Verified;
+use crate::config::Phase;
+use crate::harness::Plan;
+use crate::{
+    Checked, CycleRange, Error, Measurement, Phases, Results, Row, Settings, Skipped, Unverified,
+    Variant, footprint, warnings,
+};
+
+/// Builds `variant`, checks it, and measures it.
+pub fn measure(variant: &Variant, settings: &Settings) -> Result<Measurement, Error> {
+    let device = settings.device.unwrap_or(variant.device());
+    let verified = Verified::new(variant, device)?;
+    let (flash, sram) = footprint::measure(&verified);
+    let per_case: Vec<_> =
+        verified.trials.iter().map(|trial| by_phase(&verified.bench.plan, &trial.cycles)).collect();
+    let (cycles, cycles_range) = summarise(&per_case);
+    let cycles_per_block = cycles.encrypt.map(|cycles| cycles.0 as f64 / variant.blocks() as f64);
+    let block_bits = 8.0 * variant.block_bytes as f64;
+    Ok(Measurement {
+        variant: variant.name().to_owned(),
+        cipher: variant.cipher().to_owned(),
+        device: device.name,
+        checked: Checked { against: verified.reference, cases: verified.cases.len() },
+        blocks: variant.blocks(),
+        shares: 1,
+        key_schedule: variant.key_schedule(),
+        flash,
+        sram,
+        cycles,
+        cycles_range,
+        cycles_per_block,
+        clock_hz: settings.clock_hz,
+        throughput_bps: cycles_per_block
+            .filter(|&cycles| cycles > 0.0)
+            .map(|cycles| block_bits * settings.clock_hz as f64 / cycles),
+        sliced_by_harness: variant.key_layout.is_sliced() || variant.block_layout.is_sliced(),
+        label: variant.label().map(str::to_owned),
+        cite: variant.cite().map(str::to_owned),
+        published: variant.published.clone(),
+        program_sha256: hex::encode(Sha256::digest(intel_hex::write(
+            &verified.bench.loaded.image.flash,
+        ))),
+        warnings: warnings::find(&verified),
+    })
+}
+
+/// Measures every variant, on all cores. Only input that cannot be read is an error.
+pub fn measure_all(variants: &[Variant], settings: &Settings) -> Result<Results, Error> {
+    let outcomes: Vec<_> =
+        variants.par_iter().with_max_len(1).map(|variant| measure(variant, settings)).collect();
+    let mut results = Results::new(settings);
+    for (variant, outcome) in variants.iter().zip(outcomes) {
+        let name = variant.name().to_owned();
+        match outcome {
+            Ok(measurement) => results.rows.push(Row::Verified(Box::new(measurement))),
+            Err(Error::Unsuited(reason)) => results.skipped.push(Skipped { variant: name, reason }),
+            Err(Error::Failed(error)) => results.rows.push(Row::Unverified(Unverified {
+                variant: name,
+                cipher: variant.cipher().to_owned(),
+                device: settings.device.unwrap_or(variant.device()).name,
+                error,
+            })),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(results)
+}
+
+/// One case's cycles by phase. A `before` or `after` that both directions have is counted once.
+fn by_phase(plan: &Plan, cycles: &[Cycles]) -> BTreeMap<Phase, Cycles> {
+    let mut phases = BTreeMap::new();
+    let mut counted = BTreeSet::new();
+    let mut cycles = cycles.iter();
+    for routine in plan.routines() {
+        let mut own = Vec::new();
+        for (call, &cycles) in routine.calls.iter().zip(&mut cycles) {
+            let identity = (call.phase, call.entry, call.limits.until, call.limits.through);
+            if routine.phase != Phase::Decrypt || !counted.contains(&identity) {
+                *phases.entry(call.phase).or_default() += cycles;
+            }
+            own.push(identity);
+        }
+        if routine.phase == Phase::Encrypt {
+            counted.extend(own);
+        }
+    }
+    phases
+}
+
+/// The most cycles in each phase over all cases, and the ranges if any phase varies.
+pub(crate) fn summarise(
+    cases: &[BTreeMap<Phase, Cycles>],
+) -> (Phases<Cycles>, Option<Phases<CycleRange>>) {
+    let ranges = [Phase::Setup, Phase::Transpose, Phase::Encrypt, Phase::Decrypt].map(|phase| {
+        let seen = || cases.iter().filter_map(|case| case.get(&phase).copied());
+        Some(CycleRange { min: seen().min()?, max: seen().max()? })
+    });
+    let sum = |end: fn(&CycleRange) -> Cycles| ranges.iter().flatten().map(end).sum();
+    let total = CycleRange { min: sum(|range| range.min), max: sum(|range| range.max) };
+    let [setup, transpose, encrypt, decrypt] = ranges.map(|range| range.map(|range| range.max));
+    let most = Phases { setup, transpose, encrypt, decrypt, total: total.max };
+    let [setup, transpose, encrypt, decrypt] = ranges;
+    (most, (total.min != total.max).then_some(Phases { setup, transpose, encrypt, decrypt, total }))
+}

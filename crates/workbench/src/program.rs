@@ -1,0 +1,137 @@
+//! Programs in any form: reading them, starting them, and explaining their faults.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use image::{Files, Image, intel_hex};
+use isa::{ByteAddress, Device};
+use sim::{Cause, Fault, Machine, Program};
+
+use crate::Error;
+
+/// A program that is ready to run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// Its bytes, symbols and source lines.
+    pub image: Image,
+    /// Its decoded instructions.
+    pub program: Program,
+    /// What the assembler warned of, as text to show.
+    pub warnings: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Format {
+    Hex,
+    Assembly,
+}
+
+fn format_of(path: &Path) -> Result<Format, Error> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match extension.as_str() {
+        "hex" | "ihex" | "ihx" => Ok(Format::Hex),
+        "s" | "sx" => Ok(Format::Assembly),
+        _ => Err(Error::in_file(path, "a program's name must end in .hex, .S or .s")),
+    }
+}
+
+impl Loaded {
+    /// Reads one HEX file, or assembles and links sources.
+    pub fn read(
+        paths: &[PathBuf],
+        files: &dyn Files,
+        options: &asm::Options,
+    ) -> Result<Self, Error> {
+        let device = options.device;
+        let formats = paths.iter().map(|path| format_of(path)).collect::<Result<Vec<_>, _>>()?;
+        let Some(first) = paths.first() else {
+            return Err(Error::Usage("no program was given".into()));
+        };
+        if let Some(index) = formats.iter().position(|&format| format != Format::Assembly) {
+            if paths.len() > 1 {
+                return Err(Error::in_file(
+                    &paths[index],
+                    "only assembly sources can be linked with others",
+                ));
+            }
+            let bytes = files.read(first).map_err(|error| Error::unreadable(first, &error))?;
+            return Ok(Self::new(Image::new(intel_hex::read(first, &bytes, device)?), device));
+        }
+        let asm::Assembly { mut image, warnings, .. } = asm::assemble(paths, files, options)?;
+        if image.flash.end() == ByteAddress(0) {
+            return Err(Error::in_file(first, "it assembles to nothing"));
+        }
+        // What is measured is what would be flashed.
+        image.flash = intel_hex::read(first, intel_hex::write(&image.flash).as_bytes(), device)?;
+        let warnings = (!warnings.is_empty()).then(|| warnings.to_string());
+        Ok(Self { warnings, ..Self::new(image, device) })
+    }
+
+    fn new(image: Image, device: &'static Device) -> Self {
+        Self { program: Program::new(&image.flash, device), image, warnings: None }
+    }
+
+    /// The device that it was built for.
+    pub fn device(&self) -> &'static Device {
+        self.program.device()
+    }
+
+    /// A machine at reset, whose stack may not run into the program's static data.
+    pub fn machine(&self) -> Machine {
+        let mut machine = Machine::new(&self.program);
+        machine.protect_static_data(self.static_end());
+        machine
+    }
+
+    /// Gives `.data` its initial values, as start-up code would.
+    pub fn initialise_data(&self, machine: &mut Machine) {
+        let Some(initialiser) = &self.image.data_initialiser else { return };
+        let values = self.program.flash().iter().skip(initialiser.from.index());
+        for (address, &value) in initialiser.to.clone().zip(values) {
+            // An image's static data lies inside its device's SRAM.
+            _ = machine.write(address, value);
+        }
+    }
+
+    pub(crate) fn static_end(&self) -> u16 {
+        self.image.static_data.last().map_or(self.device().sram_start, |range| range.end)
+    }
+
+    /// `address`, with the symbol and the source line where they are known.
+    pub fn locate(&self, address: ByteAddress) -> String {
+        let known = [self.image.symbolic_address(address), self.image.source_position(address)];
+        let known: Vec<String> = known.into_iter().flatten().collect();
+        if known.is_empty() {
+            address.to_string()
+        } else {
+            format!("{address} ({})", known.join(", "))
+        }
+    }
+
+    /// A fault's place, instruction and cause, and the way out if there is an obvious one.
+    pub fn explain(&self, fault: &Fault) -> String {
+        let mut text = format!("at {}", self.locate(fault.address));
+        if let Some(instruction) = fault.instruction {
+            _ = write!(text, ", `{instruction}`");
+        }
+        _ = write!(text, ": {}", fault.cause);
+        if let (Cause::NotOnDevice(_), Some(instruction)) = (fault.cause, fault.instruction)
+            && let Some(device) =
+                Device::all().iter().find(|device| instruction.missing_feature(device).is_none())
+        {
+            _ = write!(text, "\n  help: the {device} has it; try --device {}", device.name);
+        }
+        text
+    }
+
+    /// A warning for each peripheral register that `machine` has used.
+    pub fn peripheral_warnings(&self, machine: &Machine) -> Vec<String> {
+        let warning = |address: &u16| {
+            format!(
+                "the peripheral register at data address {address:#04x} is not modelled; it acted as plain memory"
+            )
+        };
+        machine.unmodelled_registers().iter().map(warning).collect()
+    }
+}

@@ -1,0 +1,164 @@
+//! What is wrong with a program that gives the right answers in the simulator.
+
+use std::collections::BTreeSet;
+
+use isa::data_address::SREG;
+use isa::{ByteAddress, Cycles, Flag, Reg};
+use sim::{Access, Fault, Limits, Machine, Observer, Step, Stop};
+
+use crate::bench::Verified;
+use crate::harness::{Call, Runner};
+
+const MOST_NAMED: usize = 8;
+const SEED: u64 = 1;
+
+/// Bits of one byte that a real chip leaves unknown at the start.
+#[derive(Clone, Copy)]
+struct Leftover {
+    address: u16,
+    value: u8,
+}
+
+pub(crate) fn find(verified: &Verified) -> Vec<String> {
+    let loaded = &verified.bench.loaded;
+    let mut warnings: Vec<String> = loaded.warnings.iter().cloned().collect();
+    let peripherals: BTreeSet<&String> =
+        verified.trials.iter().flat_map(|trial| &trial.peripheral_warnings).collect();
+    warnings.extend(peripherals.into_iter().cloned());
+
+    let mut search = Search { verified, clobbered: BTreeSet::new(), culprits: Vec::new() };
+    search.clobbered.extend(verified.trials.iter().flat_map(|trial| &trial.clobbered));
+    // A pattern and its complement give every bit both values.
+    for flip in [0x00, 0xff] {
+        search.narrow(&search.leftovers(flip));
+    }
+    warnings.extend(search.culprits.iter().map(|&culprit| search.describe(culprit)));
+    warnings.extend(search.clobbered.iter().map(|&(entry, register)| {
+        let function = loaded.image.symbolic_address(entry).unwrap_or(entry.to_string());
+        match register.number() {
+            1 => format!("`{function}` leaves r1 non-zero, and C code relies on it being zero"),
+            _ => {
+                format!("`{function}` changes {register}, which a C function must save and restore")
+            }
+        }
+    }));
+    warnings
+}
+
+/// Reruns a case with junk where the simulator has zeros, and finds the junk that matters.
+struct Search<'a> {
+    verified: &'a Verified,
+    clobbered: BTreeSet<(ByteAddress, Reg)>,
+    culprits: Vec<Leftover>,
+}
+
+impl Search<'_> {
+    /// Everything but r1 and static data, which start-up code sets, and the interrupt flag.
+    fn leftovers(&self, flip: u8) -> Vec<Leftover> {
+        let loaded = &self.verified.bench.loaded;
+        let device = loaded.device();
+        let is_static =
+            |address: &u16| loaded.image.static_data.iter().any(|range| range.contains(address));
+        let sram = (device.sram_start..=device.sram_end).filter(|address| !is_static(address));
+        let mut random = fastrand::Rng::with_seed(SEED);
+        let bytes = (0..32).filter(|&address| address != 1).chain(sram);
+        let mut leftovers: Vec<_> =
+            bytes.map(|address| Leftover { address, value: random.u8(1..0xff) ^ flip }).collect();
+        let flags = (0..Flag::I as u8).map(|bit| Leftover { address: SREG, value: 1 << bit });
+        leftovers.extend(flags.filter(|flag| flag.value & (0x55 ^ flip) != 0));
+        leftovers.retain(|leftover| {
+            !self.culprits.iter().any(|culprit| {
+                culprit.address == leftover.address
+                    && (culprit.address != SREG || culprit.value == leftover.value)
+            })
+        });
+        leftovers
+    }
+
+    fn breaks(&mut self, leftovers: &[Leftover]) -> bool {
+        let Verified { bench, cases, trials, .. } = self.verified;
+        let mut bytes: Vec<(u16, u8)> =
+            leftovers.iter().map(|leftover| (leftover.address, leftover.value)).collect();
+        let sreg = bytes.iter().filter(|byte| byte.0 == SREG).fold(0, |sreg, byte| sreg | byte.1);
+        bytes.push((SREG, sreg));
+        let longest =
+            trials.iter().flat_map(|trial| &trial.cycles).max().map_or(0, |cycles| cycles.0);
+        let mut runner = Impatient(Cycles(4 * longest + 10_000));
+        let trial = cases.last().and_then(|case| bench.trial(case, &bytes, &mut runner).ok());
+        trial.map(|mut trial| self.clobbered.append(&mut trial.clobbered)).is_none()
+    }
+
+    fn narrow(&mut self, leftovers: &[Leftover]) {
+        if leftovers.is_empty() || self.culprits.len() >= MOST_NAMED || !self.breaks(leftovers) {
+            return;
+        }
+        let found = self.culprits.len();
+        if leftovers.len() > 1 {
+            let (first, second) = leftovers.split_at(leftovers.len() / 2);
+            self.narrow(first);
+            self.narrow(second);
+        }
+        // If neither half breaks it alone, the shortest prefix that does ends in one that matters.
+        if self.culprits.len() == found {
+            let lengths: Vec<usize> = (1..leftovers.len()).collect();
+            let index = lengths.partition_point(|&length| !self.breaks(&leftovers[..length]));
+            self.culprits.push(leftovers[index]);
+        }
+    }
+
+    fn describe(&self, culprit: Leftover) -> String {
+        let Verified { bench, cases, .. } = self.verified;
+        let what = match (culprit.address, u8::try_from(culprit.address).ok().and_then(Reg::new)) {
+            (SREG, _) => {
+                format!("the {:?} flag", Flag::ALL[culprit.value.trailing_zeros() as usize])
+            }
+            (_, Some(register)) => register.to_string(),
+            (address, None) => format!("SRAM byte {address:#06x}"),
+        };
+        let mut watch = FirstRead { address: culprit.address, is_read: false, at: None };
+        _ = cases.last().map(|case| bench.trial(case, &[], &mut watch));
+        let place = watch
+            .at
+            .filter(|_| culprit.address != SREG)
+            .map(|at| format!(" at {}", bench.loaded.locate(at)));
+        format!(
+            "{what} is read{} before anything sets it, and the result depends on it; real chips do not start at zero",
+            place.unwrap_or_default()
+        )
+    }
+}
+
+/// Gives up on a call after this many cycles, because junk can send a loop anywhere.
+struct Impatient(Cycles);
+
+impl Runner for Impatient {
+    fn run(&mut self, _: &Call, machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault> {
+        let mut limits = limits.clone();
+        limits.max_cycles = machine.cycles() + self.0;
+        machine.run(&limits)
+    }
+}
+
+struct FirstRead {
+    address: u16,
+    is_read: bool,
+    at: Option<ByteAddress>,
+}
+
+impl Observer for FirstRead {
+    fn read(&mut self, access: Access) {
+        self.is_read |= access.address == self.address;
+    }
+
+    fn executed(&mut self, step: &Step) {
+        if self.is_read {
+            self.at.get_or_insert(step.address);
+        }
+    }
+}
+
+impl Runner for FirstRead {
+    fn run(&mut self, _: &Call, machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault> {
+        machine.run_observed(limits, self)
+    }
+}
