@@ -1,1 +1,69 @@
-fn main() {}
+//! The `present-bench` command: arguments and wiring.
+
+mod arguments;
+mod bundled;
+mod commands;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+const WHAT_TO_TRY: &str = "\
+Try:
+  present-bench run               measure every bundled variant
+  present-bench run --wide speed  the fast ones, with the parts of each figure
+  present-bench list              see what is bundled
+  present-bench run mine.toml     check and measure your own code";
+
+/// A cycle-exact AVR simulator and benchmark workbench for lightweight ciphers
+#[derive(Parser)]
+#[command(version, after_help = WHAT_TO_TRY, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check variants against their cipher, and show their cycles, flash and SRAM
+    Run(commands::run::Arguments),
+    /// List the bundled variants
+    List(commands::list::Arguments),
+    /// Assemble a source into Intel HEX
+    Asm(commands::asm::Arguments),
+    /// Run any program on the simulator, and show the state that it ends in
+    Exec(commands::exec::Arguments),
+}
+
+/// How a command ended, if its input made sense.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Passed,
+    /// The program under test gave a wrong answer or faulted.
+    Failed,
+}
+
+fn dispatch(command: Option<Command>) -> anyhow::Result<Verdict> {
+    match command {
+        Some(Command::Run(arguments)) => commands::run::run(&arguments),
+        Some(Command::List(arguments)) => commands::list::run(&arguments),
+        Some(Command::Asm(arguments)) => commands::asm::run(&arguments),
+        Some(Command::Exec(arguments)) => commands::exec::run(&arguments),
+        None => {
+            output::print(&<Cli as clap::CommandFactory>::command().render_help().to_string())?;
+            Ok(Verdict::Passed)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match dispatch(Cli::parse().command) {
+        Ok(Verdict::Passed) => ExitCode::SUCCESS,
+        Ok(Verdict::Failed) => ExitCode::from(1),
+        Err(error) => {
+            output::input_error(&error);
+            ExitCode::from(2)
+        }
+    }
+}

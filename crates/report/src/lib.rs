@@ -1,1 +1,22 @@
-//! Tables and exports of present-bench's results.
+//! Results as tables and JSON.
+//!
+//! Each kind of result turns into a [`Table`], and each output format is a function of that.
+//!
+//! ```
+//! use present_bench_report::{Cell, Column, Table, format};
+//!
+//! let mut table = Table::new([Column::text("variant"), Column::number("cycles")]);
+//! table.push([Cell::from("mine"), Cell::from(8721u64)]);
+//! assert_eq!(format::terminal(&table), "variant  cycles\nmine       8721\n");
+//! ```
+
+pub mod format;
+pub mod json;
+mod marks;
+mod results;
+mod table;
+mod variants;
+
+pub use results::{Detail, results_table};
+pub use table::{Cell, Column, Table};
+pub use variants::variants_table;

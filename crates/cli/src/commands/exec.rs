@@ -1,0 +1,183 @@
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::{anyhow, ensure};
+use isa::{ByteAddress, Cycles, Flag, Reg};
+use serde::Serialize;
+use sim::{Fault, Limits, Machine, Stop};
+use workbench::address;
+use workbench::program::Loaded;
+
+use crate::arguments::{Build, PlainFormat};
+use crate::{Verdict, output};
+
+#[derive(clap::Args)]
+#[command(after_help = "AT is an address, symbol, symbol+14 or file.S:560. \
+    LOC is a register (r16), a data address or a data symbol.")]
+pub struct Arguments {
+    /// Intel HEX, or assembly sources
+    #[arg(value_name = "PROGRAM", required = true)]
+    program: Vec<PathBuf>,
+    #[command(flatten)]
+    build: Build,
+    /// Call this routine, in place of starting at address 0
+    #[arg(long, value_name = "AT")]
+    entry: Option<String>,
+    /// Stop before this instruction
+    #[arg(long, value_name = "AT", conflicts_with = "through")]
+    until: Option<String>,
+    /// Stop after this instruction
+    #[arg(long, value_name = "AT")]
+    through: Option<String>,
+    /// Put these bytes at ascending addresses first
+    #[arg(long, value_name = "LOC=HEX")]
+    set: Vec<String>,
+    /// Show this many bytes at the end
+    #[arg(long, value_name = "LOC:LEN")]
+    get: Vec<String>,
+    /// Fail once this many cycles have passed
+    #[arg(long, value_name = "N", value_parser = address::number, default_value = "1000000000")]
+    max_cycles: u64,
+    /// How to print the final state
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: PlainFormat,
+}
+
+#[derive(Serialize)]
+struct FinalState {
+    stop: &'static str,
+    cycles: Cycles,
+    instructions: u64,
+    pc: ByteAddress,
+    sp: u16,
+    sreg: u8,
+    registers: Vec<u8>,
+    stack: u16,
+    get: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+/// Names the flag and its value in an error about that value.
+fn blame<T>(flag: &str, value: &str, result: Result<T, String>) -> anyhow::Result<T> {
+    result.map_err(|cause| anyhow!("--{flag} {value}: {cause}"))
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    let loaded = arguments.build.load(&arguments.program)?;
+    let (image, device) = (&loaded.image, loaded.device());
+    let at = |flag, text: &Option<String>, find: fn(&str, _, _) -> _| {
+        text.as_ref().map(|text| blame(flag, text, find(text, image, device))).transpose()
+    };
+    let entry = at("entry", &arguments.entry, address::instruction)?;
+    let mut limits = Limits::cycles(Cycles(arguments.max_cycles));
+    limits.until = at("until", &arguments.until, address::instruction)?;
+    limits.through = at("through", &arguments.through, address::last_instruction)?;
+    let gets =
+        arguments.get.iter().map(|get| blame("get", get, address::field(get, image, device)));
+    let gets = gets.collect::<Result<Vec<_>, _>>()?;
+
+    let mut machine = prepare(&loaded, entry.is_some(), &arguments.set)?;
+    let ending =
+        entry.map_or(Ok(()), |entry| machine.call(entry)).and_then(|()| machine.run(&limits));
+    loaded.peripheral_warnings(&machine).iter().for_each(output::warning);
+
+    let state = FinalState::new(&loaded, &machine, &ending, &gets);
+    state
+        .error
+        .iter()
+        .for_each(|error| output::error(format!("{}: {error}", arguments.program[0].display())));
+    output::print(&match arguments.format {
+        PlainFormat::Table => state.describe(&loaded, &arguments.get),
+        PlainFormat::Json => report::json::document(&state),
+    })?;
+    Ok(if ending.is_ok() { Verdict::Passed } else { Verdict::Failed })
+}
+
+fn prepare(loaded: &Loaded, is_called: bool, sets: &[String]) -> anyhow::Result<Machine> {
+    let mut machine = loaded.machine();
+    if is_called {
+        loaded.initialise_data(&mut machine);
+    }
+    let mut written = Vec::new();
+    for set in sets {
+        let parsed = set
+            .split_once('=')
+            .ok_or("write it as LOC=HEX, such as r24=2a".to_owned())
+            .and_then(|(at, digits)| {
+                let bytes = address::hex_bytes(digits)?;
+                Ok((address::data(at, bytes.len(), &loaded.image, loaded.device())?, bytes))
+            });
+        let (start, bytes) = blame("set", set, parsed)?;
+        for (byte, address) in bytes.into_iter().zip(start..) {
+            machine.write(address, byte)?;
+            written.push((address, set));
+        }
+    }
+    let return_address =
+        machine.sp().saturating_sub(u16::from(loaded.device().return_address_bytes()) - 1)
+            ..=machine.sp();
+    for (address, set) in written {
+        ensure!(
+            !is_called || !return_address.contains(&address),
+            "--set {set}: {address:#06x} holds the return address"
+        );
+    }
+    Ok(machine)
+}
+
+impl FinalState {
+    fn new(
+        loaded: &Loaded,
+        machine: &Machine,
+        ending: &Result<Stop, Fault>,
+        gets: &[std::ops::Range<u16>],
+    ) -> Self {
+        let bytes = |range: &std::ops::Range<u16>| {
+            range.clone().filter_map(|address| machine.read(address).ok()).collect::<Vec<_>>()
+        };
+        Self {
+            stop: ending.as_ref().map_or("fault", |stop| stop.name()),
+            cycles: machine.cycles(),
+            instructions: machine.instructions(),
+            pc: machine.pc(),
+            sp: machine.sp(),
+            sreg: machine.sreg(),
+            registers: Reg::all().map(|register| machine.register(register)).collect(),
+            stack: machine.stack_depth(),
+            get: gets.iter().map(|range| hex::encode(bytes(range))).collect(),
+            error: ending.as_ref().err().map(|fault| loaded.explain(fault)),
+        }
+    }
+
+    fn describe(&self, loaded: &Loaded, get_names: &[String]) -> String {
+        let flag = |flag: &Flag| {
+            if self.sreg >> *flag as u8 & 1 == 1 { format!("{flag:?}") } else { "-".into() }
+        };
+        let mut lines = vec![
+            ("stop".to_owned(), format!("{} at {}", self.stop, loaded.locate(self.pc))),
+            ("cycles".to_owned(), self.cycles.to_string()),
+            ("instructions".to_owned(), self.instructions.to_string()),
+            ("stack".to_owned(), format!("{} bytes at its deepest", self.stack)),
+            ("SP".to_owned(), format!("{:#06x}", self.sp)),
+            (
+                "SREG".to_owned(),
+                format!(
+                    "{:#04x} {}",
+                    self.sreg,
+                    Flag::ALL.iter().rev().map(flag).collect::<String>()
+                ),
+            ),
+        ];
+        for (bytes, first) in self.registers.chunks(8).zip((0..).step_by(8)) {
+            let bytes: Vec<String> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+            lines.push((format!("r{first}..r{}", first + 7), bytes.join(" ")));
+        }
+        lines.extend(get_names.iter().cloned().zip(self.get.iter().cloned()));
+        let mut text = String::new();
+        for (name, value) in lines {
+            _ = writeln!(text, "{name:<13} {value}");
+        }
+        image::text::printable(&text).into_owned()
+    }
+}

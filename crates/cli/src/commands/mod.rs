@@ -1,0 +1,6 @@
+//! A module for each command, with its arguments.
+
+pub mod asm;
+pub mod exec;
+pub mod list;
+pub mod run;

@@ -1,0 +1,79 @@
+//! Standard output, standard error and files.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::{fmt::Display, fs};
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::Context;
+use clap::builder::styling::{AnsiColor, Style};
+use image::text::printable;
+
+/// Writes a result. A reader that has gone away is not an error.
+pub fn print(text: &str) -> anyhow::Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the output")
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn error(message: impl Display) {
+    labelled("error", AnsiColor::Red, &message.to_string());
+}
+
+pub fn warning(message: impl Display) {
+    let message = message.to_string();
+    // The assembler labels its own warnings.
+    labelled("warning", AnsiColor::Yellow, message.strip_prefix("warning: ").unwrap_or(&message));
+}
+
+/// Reports input that could not be used.
+pub fn input_error(error: &anyhow::Error) {
+    match error.downcast_ref() {
+        Some(workbench::Error::Assembly(diagnostics)) => {
+            let colour = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+            to_stderr(&diagnostics.render(colour));
+        }
+        _ => self::error(format!("{error:#}")),
+    }
+}
+
+fn labelled(label: &str, colour: AnsiColor, message: &str) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    to_stderr(&format!("{style}{label}{style:#}: {}", printable(message)));
+}
+
+fn to_stderr(text: &str) {
+    // There is nowhere left to report a failure to.
+    _ = writeln!(anstream::stderr(), "{}", text.trim_end());
+}
+
+/// Writes a file whole or not at all.
+pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<()> {
+    replace(path, contents.as_ref()).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    // A device or a pipe cannot be swapped for a file.
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return fs::write(path, contents);
+    }
+    let path = path.canonicalize().unwrap_or(path.to_owned());
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if !folder.is_dir() {
+        return Err(io::Error::other(format!("there is no folder {}", folder.display())));
+    }
+    // Made like any other file, not with a temporary file's private permissions.
+    let mut draft = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
+    draft.write_all(contents)?;
+    if let Some(metadata) = existing {
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
+}

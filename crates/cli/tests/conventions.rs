@@ -1,0 +1,159 @@
+//! The ways in which a config can describe a routine's calling convention.
+
+use serde_json::json;
+
+use crate::support::{TOY, TOY_ROUTINE, TOY_SOURCE, toy, toy_row};
+
+/// Adds the two bytes at Z to the two at X, and stores the sums at Y.
+const BY_POINTERS: &str = "
+by_pointers:
+    .rept 2
+    ld r0, X+
+    ld r18, Z+
+    add r0, r18
+    st Y+, r0
+    .endr
+    ret
+";
+
+#[test]
+fn operands_can_be_at_symbols_with_constants_in_registers() {
+    let routine = "[encrypt]\nentry = 'by_pointers'\nkey = 'key'\nblock = '0x80'\noutput = 'key+2'\n\
+        set = { X = 0x80, 'r29:r28' = 'key+2', r30 = 'key', ZH = 0 }";
+    let row = toy_row(&toy(routine, &format!(".lcomm key, 4\n{BY_POINTERS}")));
+    assert_eq!(row["sram"]["data"], 6);
+}
+
+#[test]
+fn operands_behind_one_pointer_share_an_aligned_buffer() {
+    let source = format!(
+        "encrypt: andi r26, 0xf0\n movw r28, r26\n movw r30, r26\n adiw r30, 2\n{BY_POINTERS}"
+    );
+    let row = toy_row(&toy(
+        "align = 16\n[encrypt]\nentry = 'encrypt'\nblock = '*X'\nkey = '*X+2'",
+        &source,
+    ));
+    assert_eq!(row["sram"]["data"], 4);
+}
+
+#[test]
+fn a_c_function_takes_pointers_and_numbers() {
+    let source = format!(
+        "f: cpi r18, 7\n brne f\n push r28\n push r29\n movw r28, r24\n movw r26, r22\n movw r30, r20\n\
+         rcall by_pointers\n pop r29\n pop r28\n ret\n{BY_POINTERS}"
+    );
+    let routine = "encrypt.call = 'f(output, block, key, 7)'";
+    assert_eq!(
+        toy_row(&toy(routine, &source))["sram"],
+        json!({"data": 6, "padding": 0, "stack": 6, "total": 12})
+    );
+    let careless = toy(routine, &source.replace("pop r28", "pop r1")).run("run toy.toml");
+    careless.assert_says(0, "`f` changes r28");
+    careless.assert_says(0, "`f` leaves r1 non-zero");
+}
+
+#[test]
+fn a_context_goes_from_the_setup_to_where_each_routine_wants_it() {
+    let routines = "context_bytes = 2\nsetup = { entry = 'setup', key = 'r16..r17', context = 'r20..r21' }\n\
+        encrypt = { entry = 'by_pointers', context = '*Z', block = '*X', output = '*Y' }";
+    let row = toy_row(&toy(routines, &format!("setup: movw r20, r16\n ret\n{BY_POINTERS}")));
+    assert_eq!(json!([row["key_schedule"], row["cycles"]["setup"]]), json!(["setup", 5]));
+}
+
+#[test]
+fn a_context_from_the_vectors_can_be_in_flash() {
+    let config = TOY.replace("key =", "context =")
+        + "encrypt = { entry = 'encrypt', context = 'flash:keys', block = 'r2..r3', set.Z = 'keys' }";
+    let source =
+        TOY_SOURCE.replace("encrypt:", "keys: .space 2\nencrypt: lpm r4, Z+\n lpm r5, Z\n");
+    let row = toy_row(&toy("", &source).with("toy.toml", config));
+    assert_eq!(
+        json!([row["key_schedule"], row["flash"]["tables"], row["checked"]["against"]]),
+        json!(["external", 2, "vectors"])
+    );
+}
+
+#[test]
+fn routines_before_and_after_work_in_place_and_are_counted_apart() {
+    let around = |routine: &str| {
+        format!(
+            "[[{routine}.before]]\nentry = 'negate_key'\ncounts = 'setup'\n\
+             [[{routine}.before]]\nentry = 'flip'\ncounts = 'transpose'\n\
+             [[{routine}.after]]\nentry = 'flip'\ncounts = 'transpose'\n"
+        )
+    };
+    let routines = [
+        TOY_ROUTINE,
+        &around("encrypt"),
+        &TOY_ROUTINE.replace("encrypt", "decrypt"),
+        &around("decrypt"),
+    ]
+    .concat();
+    let source = format!(
+        "{TOY_SOURCE}decrypt: sub r2, r4\n sub r3, r5\n ret\nnegate_key: neg r4\n neg r5\n ret\nflip: com r2\n com r3\n ret"
+    );
+    let row = toy_row(&toy(&routines, &source));
+    assert_eq!(
+        row["cycles"],
+        json!({"setup": 6, "transpose": 12, "encrypt": 6, "decrypt": 6, "total": 30})
+    );
+    assert_eq!(json!([row["key_schedule"], row["flash"]["transpose"]]), json!(["setup", 6]));
+}
+
+#[test]
+fn a_routine_can_end_at_an_address_with_no_return_address() {
+    for ending in ["until = 'encrypt+4'", "through = 'toy.S:2'"] {
+        let row = toy_row(&toy(&format!("{TOY_ROUTINE}{ending}"), TOY_SOURCE));
+        assert_eq!(
+            json!([row["cycles"]["encrypt"], row["flash"]["code"], row["sram"]["stack"]]),
+            json!([2, 4, 0])
+        );
+    }
+}
+
+#[test]
+fn a_wrong_byte_order_is_diagnosed() {
+    let routine = TOY_ROUTINE.replace("r4..r5", "r5..r4");
+    toy(&routine, TOY_SOURCE)
+        .run("run toy.toml")
+        .assert_says(1, "set layout = { key = \"little\" }");
+    assert_eq!(
+        toy_row(&toy(&format!("layout.key = 'little'\n{routine}"), TOY_SOURCE))["verified"],
+        true
+    );
+}
+
+#[test]
+fn several_blocks_share_a_calls_cycles() {
+    let routine =
+        format!("blocks = 2\n{}", TOY_ROUTINE.replace("'r2..r3'", "['r2..r3', 'r6', 'r7']"));
+    let row = toy_row(&toy(&routine, &TOY_SOURCE.replace("ret", "add r6, r4\n add r7, r5\n ret")));
+    assert_eq!(json!([row["cycles_per_block"], row["throughput_bps"]]), json!([4.0, 32e6]));
+}
+
+#[test]
+fn relying_on_zeros_that_a_real_chip_lacks_is_a_warning() {
+    for (instruction, warning) in [
+        ("add r2, r9", "r9 is read at 0x0000 (encrypt, toy.S:1) before anything sets it"),
+        ("adc r2, r1", "the C flag is read before anything sets it"),
+        ("lds r0, 0x90 $ eor r3, r0", "SRAM byte 0x0090 is read at 0x0000"),
+    ] {
+        let source = TOY_SOURCE.replace("encrypt:", &format!("encrypt: {instruction}\n"));
+        toy(TOY_ROUTINE, &source).run("run toy.toml").assert_says(0, warning);
+    }
+    let harmless = TOY_SOURCE.replace("encrypt:", "encrypt: push r9\n pop r9\n");
+    assert_eq!(toy_row(&toy(TOY_ROUTINE, &harmless))["warnings"], json!([]));
+}
+
+#[test]
+fn a_variant_changes_only_the_keys_that_it_gives() {
+    let config = format!(
+        "defines = {{ NOPS = 1, MORE = 1 }}\n{TOY_ROUTINE}[[variant]]\nname = 'slow'\ndefines.NOPS = 5"
+    );
+    let source = TOY_SOURCE.replace("ret", ".rept NOPS + MORE\n nop\n .endr\n ret");
+    let rows = &toy(&config, &source).run("run . --format json").json()["results"];
+    assert_eq!(
+        json!([0, 1].map(|row| json!([rows[row]["variant"], rows[row]["cycles"]["encrypt"]]))),
+        json!([["toy", 8], ["slow", 12]])
+    );
+}

@@ -1,0 +1,126 @@
+//! What flash, SRAM and cycle figures include, on programs small enough to count by hand.
+
+use serde_json::{Value, json};
+
+use crate::support::{TOY, TOY_ROUTINE, TOY_SOURCE, toy, toy_row};
+
+fn flash_parts(row: &Value) -> Value {
+    json!(
+        ["code", "tables", "padding", "total", "unreached"].map(|part| row["flash"][part].clone())
+    )
+}
+
+const WITH_TABLE: &str = "
+encrypt:
+    ldi r30, lo8(table)
+    ldi r31, hi8(table)
+    lpm r0, Z
+    sbrc r0, 7
+    rcall never_run
+    add r2, r4
+    add r3, r5
+    ret
+never_run:
+    ret
+never_called:
+    ret
+    .balign 32
+table:
+    .byte 1, 2, 3, 4
+never_read:
+    .space 28, 7
+";
+
+#[test]
+fn flash_is_what_the_routines_can_reach() {
+    let row = toy_row(&toy(TOY_ROUTINE, WITH_TABLE));
+    assert_eq!(flash_parts(&row), json!([18, 4, 12, 34, 30]));
+    assert_eq!(row["cycles"]["encrypt"], 13);
+}
+
+#[test]
+fn in_a_hex_file_tables_are_the_other_bytes_and_padding_is_the_gaps() {
+    let config = TOY.replace("toy.S", "toy.hex") + &TOY_ROUTINE.replace("'encrypt'", "0");
+    let hex = ":06000000240C350C0895EC\n:02001000DEAD63\n:00000001FF\n";
+    let row = toy_row(&toy("", "").with("toy.toml", config).with("toy.hex", hex));
+    assert_eq!(flash_parts(&row), json!([6, 2, 10, 18, 0]));
+}
+
+#[test]
+fn what_only_the_setup_reaches_is_shown_apart() {
+    let source = format!("setup: nop\n rjmp done\n {TOY_SOURCE} .set done, . - 2");
+    let row = toy_row(&toy(&format!("setup.entry = 'setup'\n{TOY_ROUTINE}"), &source));
+    assert_eq!(json!([row["flash"]["code"], row["flash"]["setup"]]), json!([10, 4]));
+    assert_eq!(
+        row["cycles"],
+        json!({"setup": 7, "transpose": null, "encrypt": 6, "decrypt": null, "total": 13})
+    );
+}
+
+#[test]
+fn sram_is_static_data_operands_touched_bytes_and_the_stack() {
+    let source = "
+    .lcomm unused, 3
+encrypt:
+    sts 0x70, r0
+    push r0
+    ld r0, X
+    add r0, r4
+    st X+, r0
+    ld r0, X
+    add r0, r5
+    st X, r0
+    pop r0
+    ret";
+    let row = toy_row(&toy(&TOY_ROUTINE.replace("r2..r3", "*X"), source));
+    assert_eq!(row["sram"], json!({"data": 3 + 2 + 1, "padding": 0, "stack": 3, "total": 9}));
+}
+
+#[test]
+fn cycles_that_depend_on_the_key_show_the_most_and_the_range() {
+    let folder = toy(TOY_ROUTINE, &TOY_SOURCE.replace("ret", "sbrc r4, 7\n rjmp .\n ret"));
+    let row = toy_row(&folder);
+    assert_eq!(
+        json!([row["cycles"]["encrypt"], row["cycles_range"]["encrypt"]]),
+        json!([9, {"min": 8, "max": 9}])
+    );
+    assert!(folder.run("run toy.toml").success().contains("toy: encrypt took 8 to 9 cycles"));
+}
+
+#[test]
+fn a_wrong_program_gets_no_figures() {
+    let output = toy(TOY_ROUTINE, "encrypt: add r2, r4\n ret")
+        .run("run toy.toml present80-speed --format json");
+    output.assert_says(1, "toy: encrypt gave the wrong answer\n  key      0110\n  input    2003\n  expected 2113\n  actual   2103");
+    let rows = &output.json()["results"];
+    assert_eq!(
+        json!([rows[0]["verified"], rows[0]["cycles"], rows[0]["flash"], rows[1]["verified"]]),
+        json!([false, null, null, true])
+    );
+}
+
+#[test]
+fn a_program_that_knows_only_the_published_answer_fails() {
+    let answer: String = [0x55, 0x79, 0xc1, 0x38, 0x7b, 0x22, 0x84, 0x45]
+        .iter()
+        .zip(16..)
+        .map(|(byte, register)| format!("ldi r{register}, {byte}\n"))
+        .collect();
+    let config = "cipher = 'present80'\ndevice = 'attiny45'\nprogram = 'toy.S'\nencrypt = { entry = 0, key = 'r0..r9', block = 'r16..r23' }";
+    toy("", &(answer + "ret"))
+        .with("toy.toml", config)
+        .run("run toy.toml")
+        .assert_says(1, "wrong answer");
+}
+
+#[test]
+fn a_routine_that_never_returns_fails_with_the_place() {
+    for (source, message) in [
+        ("encrypt: nop\n rjmp encrypt", "the cycle limit of 100000000 was reached"),
+        ("encrypt: rcall encrypt", "the stack left SRAM"),
+        ("encrypt: rjmp encrypt", "add until = \"encrypt\""),
+        ("encrypt: nop", "add until = \"0x0002\""),
+    ] {
+        toy(TOY_ROUTINE, source).run("run toy.toml").assert_says(1, message);
+    }
+}

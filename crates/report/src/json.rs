@@ -1,0 +1,70 @@
+//! JSON output. Every document is one object that starts with `"schema": 1`.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use workbench::{Published, Results, Row, Variant};
+
+const SCHEMA: u32 = 1;
+
+/// `fields`, which serialises as an object, as a whole document.
+pub fn document(fields: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Document<'a, T> {
+        schema: u32,
+        #[serde(flatten)]
+        fields: &'a T,
+    }
+    serde_json::to_string_pretty(&Document { schema: SCHEMA, fields })
+        .expect("results are plain data")
+        + "\n"
+}
+
+/// The document for `run`. Published rows, if any are given, go under a key of their own.
+pub fn results(results: &Results, published: Option<&[Published]>) -> String {
+    let mut fields = json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "scenario": results.scenario,
+        "clock_hz": results.clock_hz,
+        "results": results.rows.iter().map(row).collect::<Vec<_>>(),
+        "skipped": results.skipped,
+    });
+    if let Some(published) = published {
+        fields["published"] = json!(published);
+    }
+    document(&fields)
+}
+
+fn row(row: &Row) -> Value {
+    let mut fields = json!({
+        "variant": null, "cipher": null, "device": null, "verified": row.measurement().is_some(),
+        "checked": null, "blocks": null, "shares": null, "key_schedule": null,
+        "flash": null, "sram": null, "cycles": null, "cycles_range": null,
+        "cycles_per_block": null, "clock_hz": null, "throughput_bps": null,
+    });
+    let known = match row {
+        Row::Verified(measurement) => json!(measurement),
+        Row::Unverified(unverified) => json!(unverified),
+    };
+    for (name, value) in known.as_object().into_iter().flatten() {
+        fields[name] = value.clone();
+    }
+    fields
+}
+
+/// The document for `list`.
+pub fn variants(variants: &[Variant]) -> String {
+    let describe = |variant: &Variant| {
+        json!({
+            "variant": variant.name(),
+            "cipher": variant.cipher(),
+            "device": variant.device().name,
+            "routines": variant.routine_names(),
+            "blocks": variant.blocks(),
+            "key_schedule": variant.key_schedule(),
+            "label": variant.label(),
+            "cite": variant.cite(),
+            "config": variant.path().to_string_lossy(),
+        })
+    };
+    document(&json!({ "results": variants.iter().map(describe).collect::<Vec<_>>() }))
+}

@@ -1,0 +1,49 @@
+//! One-character marks that qualify a row's figures.
+
+use workbench::{KeySchedule, Measurement, Reference, Results};
+
+struct Mark {
+    sign: char,
+    meaning: &'static str,
+    applies: fn(&Measurement, &Results) -> bool,
+}
+
+const MARKS: &[Mark] = &[
+    Mark {
+        sign: 'k',
+        meaning: "the key schedule is in setup, not in encrypt",
+        applies: |row, _| row.key_schedule == KeySchedule::Setup,
+    },
+    Mark {
+        sign: 'x',
+        meaning: "the key schedule runs elsewhere, and is in no figure",
+        applies: |row, _| row.key_schedule == KeySchedule::External,
+    },
+    Mark {
+        sign: 's',
+        meaning: "the harness slices the operands, and that is in no figure",
+        applies: |row, _| row.sliced_by_harness,
+    },
+    Mark {
+        sign: 'v',
+        meaning: "checked against its config's vectors only",
+        applies: |row, _| row.checked.against == Reference::Vectors,
+    },
+    Mark {
+        sign: '~',
+        meaning: "cycles depend on the input; the most seen is shown",
+        applies: |row, _| row.cycles_range.is_some(),
+    },
+    Mark { sign: '!', meaning: "has warnings", applies: |row, _| !row.warnings.is_empty() },
+];
+
+pub(crate) fn of(row: &Measurement, results: &Results) -> String {
+    MARKS.iter().filter(|mark| (mark.applies)(row, results)).map(|mark| mark.sign).collect()
+}
+
+/// A line for each mark that some row has.
+pub(crate) fn legend(results: &Results) -> impl Iterator<Item = String> {
+    let used =
+        MARKS.iter().filter(|mark| results.measurements().any(|row| (mark.applies)(row, results)));
+    used.map(|mark| format!("{} {}", mark.sign, mark.meaning))
+}

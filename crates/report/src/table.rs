@@ -1,0 +1,123 @@
+//! Rows of typed cells, with no format yet.
+
+use std::fmt;
+
+use isa::Cycles;
+
+/// A table with a caption and notes.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Table {
+    /// What the table shows.
+    pub caption: Option<String>,
+    /// Its columns.
+    pub columns: Vec<Column>,
+    /// Its rows, each with a cell for each column.
+    pub rows: Vec<Vec<Cell>>,
+    /// The legend and remarks that go under it.
+    pub notes: Vec<String>,
+}
+
+impl Table {
+    /// A table with no rows.
+    pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
+        Self { columns: columns.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Adds a row. Missing cells are empty.
+    pub fn push(&mut self, cells: impl IntoIterator<Item = Cell>) {
+        let padded = cells.into_iter().chain(std::iter::repeat(Cell::Empty));
+        self.rows.push(padded.take(self.columns.len()).collect());
+    }
+}
+
+/// A column's heading and kind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Column {
+    /// Its heading.
+    pub title: String,
+    /// Whether it holds numbers, which line up on the right.
+    pub is_numeric: bool,
+}
+
+impl Column {
+    /// A column of text.
+    pub fn text(title: impl Into<String>) -> Self {
+        Self { title: title.into(), is_numeric: false }
+    }
+
+    /// A column of numbers.
+    pub fn number(title: impl Into<String>) -> Self {
+        Self { title: title.into(), is_numeric: true }
+    }
+}
+
+/// One value of a table.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Cell {
+    /// A figure that does not apply.
+    Empty,
+    /// Text, which may come from a user: every format must keep it as text.
+    Text(String),
+    /// A count.
+    Integer(u64),
+    /// A number, and how many decimal places to show.
+    Decimal(f64, usize),
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Empty => Ok(()),
+            Self::Text(text) => {
+                f.write_str(&image::text::printable(&text.replace(['\n', '\t'], " ")))
+            }
+            Self::Integer(count) => count.fmt(f),
+            Self::Decimal(number, places) => write!(f, "{number:.places$}"),
+        }
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<u64> for Cell {
+    fn from(count: u64) -> Self {
+        Self::Integer(count)
+    }
+}
+
+impl From<u32> for Cell {
+    fn from(count: u32) -> Self {
+        Self::Integer(count.into())
+    }
+}
+
+impl From<usize> for Cell {
+    fn from(count: usize) -> Self {
+        Self::Integer(count as u64)
+    }
+}
+
+impl From<Cycles> for Cell {
+    fn from(cycles: Cycles) -> Self {
+        Self::Integer(cycles.0)
+    }
+}
+
+impl<T: Into<Self>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Empty, Into::into)
+    }
+}

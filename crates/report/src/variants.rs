@@ -1,0 +1,14 @@
+//! The table of what variants there are.
+
+use workbench::Variant;
+
+use crate::{Column, Table};
+
+/// Each variant's name, device and caption.
+pub fn variants_table(variants: &[Variant]) -> Table {
+    let mut table = Table::new(["variant", "device", "technique"].map(Column::text));
+    for variant in variants {
+        table.push([variant.name().into(), variant.device().name.into(), variant.label().into()]);
+    }
+    table
+}
