@@ -17,6 +17,8 @@ pub struct Image {
     pub symbols: Vec<Symbol>,
     /// What each stretch of flash holds, sorted and disjoint. A bare HEX file has none.
     pub spans: Vec<Span>,
+    /// The pieces that the linker placed, in order of space and address.
+    pub sections: Vec<Section>,
     /// The files that the program was built from, included ones too.
     pub sources: Vec<SourceFile>,
     /// The SRAM that static variables take, sorted and disjoint. Gaps are alignment.
@@ -147,6 +149,27 @@ pub enum Content {
     Data,
     /// Filler, from alignment or `.org`.
     Padding,
+}
+
+/// A piece of a program that a linker moves as a whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Section {
+    /// Its name, such as `.text.encrypt`.
+    pub name: String,
+    /// The memory that it is in.
+    pub space: Space,
+    /// Its addresses there.
+    pub range: Range<u32>,
+    /// Its start is a multiple of this.
+    pub alignment: u32,
+}
+
+impl Section {
+    /// The section called `name`.
+    pub fn new(name: impl Into<String>, space: Space, range: Range<u32>, alignment: u32) -> Self {
+        Self { name: name.into(), space, range, alignment }
+    }
 }
 
 /// A line of one of an image's sources.

@@ -19,5 +19,6 @@ pub mod text;
 pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, without_dots};
 pub use flash::Flash;
 pub use image::{
-    Content, DataInitialiser, Image, SourceFile, SourceLine, Space, Span, Symbol, SymbolKind,
+    Content, DataInitialiser, Image, Section, SourceFile, SourceLine, Space, Span, Symbol,
+    SymbolKind,
 };

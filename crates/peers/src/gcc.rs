@@ -96,11 +96,15 @@ impl Gcc {
         objcopy(&["firmware.hex", "-O", "ihex"])?;
         objcopy(&["firmware.bin", "-O", "binary", "--gap-fill", "0xff"])?;
         let symbols = in_folder(Tool::NM, &["--defined-only", "--portability", ELF])?;
+        let symbols: BTreeMap<_, _> = symbols.lines().filter_map(parse_symbol).collect();
+        let mut flash = fs::read(folder.path().join("firmware.bin")).expect("objcopy wrote it");
+        // objcopy fills the gap up to an empty `.data`, which the linker can leave at 0x800000.
+        flash.truncate(symbols.get("__data_load_end").map_or(usize::MAX, |end| end.value as usize));
         Ok(Firmware {
             elf: folder.path().join(ELF),
             hex: fs::read_to_string(folder.path().join("firmware.hex")).expect("objcopy wrote it"),
-            flash: fs::read(folder.path().join("firmware.bin")).expect("objcopy wrote it"),
-            symbols: symbols.lines().filter_map(parse_symbol).collect(),
+            flash,
+            symbols,
             _folder: folder,
         })
     }

@@ -31,7 +31,7 @@ pub(crate) struct Trial {
 
 /// Why a case failed.
 pub(crate) enum Failure {
-    Fault(String),
+    Fault(Error),
     Wrong { direction: Phase, actual: Vec<u8> },
 }
 
@@ -58,8 +58,12 @@ impl Variant {
         let mut options = asm::Options::new(device);
         options.defines.clone_from(&self.defines);
         options.include_dirs.clone_from(&self.include);
-        let sources: Vec<_> = self.sources.get_ref().iter().map(|path| shortened(path)).collect();
-        Loaded::read(&sources, &*self.files, &options)
+        Loaded::read(&self.build_paths(), &*self.files, &options)
+    }
+
+    /// Its sources as images and messages name them.
+    pub(crate) fn build_paths(&self) -> Vec<std::path::PathBuf> {
+        self.sources().iter().map(|path| shortened(path)).collect()
     }
 }
 
@@ -75,20 +79,30 @@ fn shortened(path: &std::path::Path) -> std::path::PathBuf {
 
 impl Verified {
     pub fn new(variant: &Variant, device: &'static Device) -> Result<Self, Error> {
-        let loaded = variant.build(device)?;
         let (cases, reference) = cases::for_variant(variant);
+        Self::on_cases(variant, device, cases, reference)
+    }
+
+    pub fn on_cases(
+        variant: &Variant,
+        device: &'static Device,
+        cases: Vec<Case>,
+        reference: Reference,
+    ) -> Result<Self, Error> {
+        let loaded = variant.build(device)?;
         let attempt = |placement| {
             let plan = Plan::new(variant, &loaded, placement)?;
             let bench = Bench { variant: variant.clone(), loaded: loaded.clone(), plan };
             let trials = cases.iter().map(|case| {
                 bench
                     .trial(case, &[], &mut Tuned)
-                    .map_err(|failure| Error::Failed(bench.describe(failure, case, &cases)))
+                    .map_err(|failure| bench.describe(failure, case, &cases))
             });
             Ok((trials.collect::<Result<_, Error>>()?, bench))
         };
-        let (trials, bench) =
-            attempt(Placement::Apart).or_else(|_: Error| attempt(Placement::Packed))?;
+        let (trials, bench) = attempt(Placement::Apart)
+            .or_else(|_: Error| attempt(Placement::Packed))
+            .or_else(|error| attempt(Placement::Below).map_err(|_| error))?;
         Ok(Self { bench, cases, reference, trials })
     }
 }
@@ -120,7 +134,7 @@ impl Bench {
         Ok(trial)
     }
 
-    pub fn explain(&self, call: &Call, fault: Fault) -> String {
+    pub fn explain(&self, call: &Call, fault: Fault) -> Error {
         let mut text = format!("{} faulted {}", call.phase.name(), self.loaded.explain(&fault));
         if fault.cause == Cause::UnprogrammedFlash && fault.address == self.loaded.image.flash.end()
         {
@@ -130,12 +144,17 @@ impl Bench {
                 fault.address
             );
         }
-        text
+        let floor = self.loaded.device().sram_start;
+        match fault.cause {
+            Cause::StackInStaticData { .. } => Error::NoRoom(text),
+            Cause::StackOutsideSram { address, .. } if address < floor => Error::NoRoom(text),
+            _ => Error::Failed(text),
+        }
     }
 
-    fn describe(&self, failure: Failure, case: &Case, cases: &[Case]) -> String {
+    fn describe(&self, failure: Failure, case: &Case, cases: &[Case]) -> Error {
         let (direction, actual) = match failure {
-            Failure::Fault(message) => return message,
+            Failure::Fault(error) => return error,
             Failure::Wrong { direction, actual } => (direction, actual),
         };
         let mut text = format!("{} gave the wrong answer", direction.name());
@@ -151,7 +170,7 @@ impl Bench {
         if let Some(hint) = self.byte_order_hint(cases) {
             _ = write!(text, "\n  help: {hint}");
         }
-        text
+        Error::Failed(text)
     }
 
     /// Says so if reversing the key's bytes, the block's or both makes every case right.

@@ -13,31 +13,46 @@ const SEED: u64 = 0x5579_c138_7b22_8445;
 pub(crate) struct Case {
     pub key: Option<Vec<u8>>,
     pub context: Option<Vec<u8>>,
-    pub plaintext: Vec<u8>,
-    pub ciphertext: Vec<u8>,
+    pub encrypt: Exchange,
+    pub decrypt: Exchange,
+}
+
+/// What a routine is given, and what it should give back.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Exchange {
+    pub input: Vec<u8>,
+    pub expected: Vec<u8>,
 }
 
 impl Case {
     pub fn input(&self, direction: Phase) -> &[u8] {
-        if direction == Phase::Decrypt { &self.ciphertext } else { &self.plaintext }
+        &self.exchange(direction).input
     }
 
     pub fn expected(&self, direction: Phase) -> &[u8] {
-        if direction == Phase::Decrypt { &self.plaintext } else { &self.ciphertext }
+        &self.exchange(direction).expected
+    }
+
+    fn exchange(&self, direction: Phase) -> &Exchange {
+        if direction == Phase::Decrypt { &self.decrypt } else { &self.encrypt }
     }
 
     /// The case that the model gives for this key and these blocks.
     pub fn from_model(model: Cipher, key: Vec<u8>, plaintext: Vec<u8>) -> Self {
         let ciphertext = encrypt(model, &key, &plaintext);
-        Self { key: Some(key), context: None, plaintext, ciphertext }
+        Self::from_vector(&Vector { key: Some(key), context: None, plaintext, ciphertext }, 1)
     }
 
     fn from_vector(vector: &Vector, blocks: usize) -> Self {
+        let exchange = |input: &[u8], expected: &[u8]| Exchange {
+            input: input.repeat(blocks),
+            expected: expected.repeat(blocks),
+        };
         Self {
             key: vector.key.clone(),
             context: vector.context.clone(),
-            plaintext: vector.plaintext.repeat(blocks),
-            ciphertext: vector.ciphertext.repeat(blocks),
+            encrypt: exchange(&vector.plaintext, &vector.ciphertext),
+            decrypt: exchange(&vector.ciphertext, &vector.plaintext),
         }
     }
 }

@@ -30,6 +30,9 @@ pub enum Error {
     /// The program gave a wrong answer or faulted.
     #[error("{0}")]
     Failed(String),
+    /// The operands or the stack do not fit in the device's SRAM.
+    #[error("{0}")]
+    NoRoom(String),
     /// The variant cannot run this scenario, or on this device. That is no failure.
     #[error("{0}")]
     Unsuited(String),

@@ -25,23 +25,28 @@
 //! ```
 
 pub mod address;
+mod arrange;
 mod bench;
 mod cases;
 mod config;
 mod error;
+mod export;
 mod footprint;
 mod harness;
 mod measure;
 mod measurement;
 pub mod program;
 mod published;
+mod scenario;
 mod select;
 mod settings;
 mod suggest;
 mod warnings;
 
+pub use arrange::SortKey;
 pub use config::Variant;
 pub use error::Error;
+pub use export::{ExportedFile, Templates, export};
 pub use measure::{measure, measure_all};
 pub use measurement::{
     Checked, CycleRange, FlashUse, KeySchedule, Measurement, Phases, Reference, Results, Row,

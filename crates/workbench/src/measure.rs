@@ -3,38 +3,50 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use image::intel_hex;
-use isa::Cycles;
+use isa::{Cycles, Device};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::bench::Verified;
 use crate::config::Phase;
+use crate::footprint::Footprint;
 use crate::harness::Plan;
 use crate::{
-    Checked, CycleRange, Error, Measurement, Phases, Results, Row, Settings, Skipped, Unverified,
-    Variant, footprint, warnings,
+    Checked, CycleRange, Error, Measurement, Phases, Results, Row, Scenario, Settings, Skipped,
+    Unverified, Variant, scenario, warnings,
 };
 
 /// Builds `variant`, checks it, and measures it.
 pub fn measure(variant: &Variant, settings: &Settings) -> Result<Measurement, Error> {
-    let device = settings.device.unwrap_or(variant.device());
-    let verified = Verified::new(variant, device)?;
-    let (flash, sram) = footprint::measure(&verified);
-    let per_case: Vec<_> =
+    let job = settings.scenario.job(variant);
+    let core = verify_core(variant, settings.device.filter(|_| job.is_none()))?;
+    let verified = match job {
+        Some(job) => scenario::verify(job, &core, settings)?,
+        None => core,
+    };
+    let footprint = Footprint::of(&verified);
+    let flash = if job.is_some() { footprint.relocated_flash } else { footprint.flash };
+    let mut per_case: Vec<_> =
         verified.trials.iter().map(|trial| by_phase(&verified.bench.plan, &trial.cycles)).collect();
+    if settings.scenario == Scenario::Ctr16 {
+        per_case.iter_mut().for_each(|phases| _ = phases.remove(&Phase::Setup));
+    }
     let (cycles, cycles_range) = summarise(&per_case);
-    let cycles_per_block = cycles.encrypt.map(|cycles| cycles.0 as f64 / variant.blocks() as f64);
+    let blocks = job.map_or(variant.blocks(), |job| job.blocks);
+    let cycles_per_block = cycles.encrypt.map(|cycles| cycles.0 as f64 / blocks as f64);
     let block_bits = 8.0 * variant.block_bytes as f64;
     Ok(Measurement {
         variant: variant.name().to_owned(),
         cipher: variant.cipher().to_owned(),
-        device: device.name,
+        device: verified.bench.loaded.device().name,
+        moved_for_room: settings.device.is_none()
+            && verified.bench.loaded.device() != variant.device(),
         checked: Checked { against: verified.reference, cases: verified.cases.len() },
-        blocks: variant.blocks(),
+        blocks,
         shares: 1,
         key_schedule: variant.key_schedule(),
         flash,
-        sram,
+        sram: footprint.sram,
         cycles,
         cycles_range,
         cycles_per_block,
@@ -51,6 +63,27 @@ pub fn measure(variant: &Variant, settings: &Settings) -> Result<Measurement, Er
         ))),
         warnings: warnings::find(&verified),
     })
+}
+
+/// Checks the bare routines. What only another device makes impossible is no failure.
+fn verify_core(variant: &Variant, device: Option<&'static Device>) -> Result<Verified, Error> {
+    let on_own_device = || {
+        Verified::new(variant, variant.device()).map_err(|error| match error {
+            Error::NoRoom(message) => Error::Failed(message),
+            other => other,
+        })
+    };
+    let Some(device) = device.filter(|&device| device != variant.device()) else {
+        return on_own_device();
+    };
+    let reason = match Verified::new(variant, device) {
+        Err(Error::NoRoom(_)) => format!("the {device} has too little SRAM"),
+        Err(Error::Assembly(errors)) => errors.summary(),
+        Err(Error::Hex(error)) => error.cause.to_string(),
+        Err(Error::File { cause, .. }) => cause,
+        other => return other,
+    };
+    on_own_device().and(Err(Error::Unsuited(reason)))
 }
 
 /// Measures every variant, on all cores. Only input that cannot be read is an error.

@@ -15,6 +15,8 @@ pub struct Measurement {
     pub cipher: String,
     /// The `-mmcu` name of the device that it ran on.
     pub device: &'static str,
+    /// Whether that is a larger device than its config's, which had no room for the scenario.
+    pub moved_for_room: bool,
     /// What its answers were compared with.
     pub checked: Checked,
     /// How many blocks `cycles.encrypt` is for.

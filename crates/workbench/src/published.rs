@@ -52,6 +52,17 @@ pub enum Basis {
     Felics,
 }
 
+impl Basis {
+    /// The same, in words.
+    pub const fn meaning(self) -> &'static str {
+        match self {
+            Self::Paper => "as printed",
+            Self::Rerun => "the authors' code under simavr 1.6",
+            Self::Felics => "FELICS's results",
+        }
+    }
+}
+
 impl Published {
     /// Reads a CSV file of published rows.
     pub fn load(path: &Path, files: &dyn Files) -> Result<Vec<Self>, Error> {
@@ -67,7 +78,10 @@ impl Published {
 
     /// Whether this is the row that `measurement`'s config names as its design's own.
     pub fn describes(&self, measurement: &Measurement, scenario: Scenario) -> bool {
-        measurement.published.as_ref() == Some(&self.name)
+        measurement
+            .published
+            .as_ref()
+            .is_some_and(|name| name.trim().eq_ignore_ascii_case(&self.name))
             && measurement.cipher == self.cipher
             && scenario.name() == self.scenario
     }

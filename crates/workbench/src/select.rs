@@ -19,7 +19,9 @@ fn is_config(path: &Path) -> bool {
 /// The variants of every config in `files`, by cipher and then in the files' order.
 pub fn load_all(files: &Arc<MemoryFiles>) -> Result<Vec<Variant>, Error> {
     let mut variants = Vec::new();
-    for path in files.paths().filter(|path| is_config(path)) {
+    let mut paths: Vec<&Path> = files.paths().filter(|path| is_config(path)).collect();
+    paths.sort_by_key(|path| path.file_stem());
+    for path in paths {
         variants.extend(Variant::load(path, files.clone())?);
     }
     let rank = |variant: &Variant| {
@@ -32,7 +34,7 @@ pub fn load_all(files: &Arc<MemoryFiles>) -> Result<Vec<Variant>, Error> {
 /// The variants that `selectors` name, each once; all of `bundled` if there are no selectors.
 ///
 /// A selector is an exact name, else a substring or glob of names, else the path of a config or of
-/// a folder of configs.
+/// a folder of configs. `config.toml:name` is one variant of a config.
 pub fn select(selectors: &[String], bundled: &[Variant]) -> Result<Vec<Variant>, Error> {
     if selectors.is_empty() {
         return Ok(bundled.to_vec());
@@ -86,6 +88,17 @@ fn matches(selector: &str, bundled: &[Variant]) -> Result<Vec<Variant>, Error> {
             configs_in(path)?.iter().map(|path| Variant::load(path, Arc::new(Disk))).collect();
         return Ok(loaded?.concat());
     }
+    if let Some((file, name)) =
+        selector.rsplit_once(':').filter(|(file, _)| is_config(Path::new(file)))
+    {
+        let variants = Variant::load(Path::new(file), Arc::new(Disk))?;
+        let cause = format!(
+            "it has no variant `{name}`{}",
+            did_you_mean(name, variants.iter().map(Variant::name))
+        );
+        let found = variants.into_iter().find(|variant| variant.name() == name);
+        return Ok(vec![found.ok_or_else(|| Error::in_file(Path::new(file), cause))?]);
+    }
     if is_config(path) {
         return Variant::load(path, Arc::new(Disk));
     }
@@ -113,7 +126,7 @@ fn configs_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
         .map(|entry| entry.path())
         .filter(|path| is_config(path))
         .collect();
-    paths.sort();
+    paths.sort_by(|a, b| a.file_stem().cmp(&b.file_stem()));
     if paths.is_empty() {
         Err(Error::in_file(folder, "this folder has no .toml bench configs"))
     } else {

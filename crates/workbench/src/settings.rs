@@ -5,6 +5,8 @@ use std::fmt;
 use isa::Device;
 use serde::Serialize;
 
+use crate::Templates;
+
 /// What runs when a variant is measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(into = "&str")]
@@ -13,18 +15,33 @@ pub enum Scenario {
     /// The bare routines, with operands where they want them: the papers' method.
     #[default]
     Core,
+    /// The same through the C interface, with register saving, loading and transposition.
+    CCall,
+    /// FELICS scenario 0: key schedule, then encrypt and decrypt one block.
+    Block,
+    /// FELICS scenario 1: key schedule, then encrypt and decrypt 128 bytes in CBC.
+    Cbc128,
+    /// FELICS scenario 2: encrypt 16 bytes in CTR, with the key already prepared.
+    Ctr16,
+    /// Key schedule, then encrypt and decrypt 128 bytes in CTR.
+    Ctr128,
 }
 
 impl Scenario {
     /// Every scenario.
     pub const fn all() -> &'static [Self] {
-        &[Self::Core]
+        &[Self::Core, Self::CCall, Self::Block, Self::Cbc128, Self::Ctr16, Self::Ctr128]
     }
 
     /// Its name on the command line and in results.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Core => "core",
+            Self::CCall => "c-call",
+            Self::Block => "block",
+            Self::Cbc128 => "cbc-128",
+            Self::Ctr16 => "ctr-16",
+            Self::Ctr128 => "ctr-128",
         }
     }
 }
@@ -42,7 +59,7 @@ impl fmt::Display for Scenario {
 }
 
 /// The choices that apply to every row of a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Settings {
     /// What runs.
@@ -51,10 +68,12 @@ pub struct Settings {
     pub device: Option<&'static Device>,
     /// The clock that throughput is given at: 8 MHz by default.
     pub clock_hz: u64,
+    /// The C interface and the modes, which every scenario but `core` needs.
+    pub templates: Option<Templates>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { scenario: Scenario::Core, device: None, clock_hz: 8_000_000 }
+        Self { scenario: Scenario::Core, device: None, clock_hz: 8_000_000, templates: None }
     }
 }

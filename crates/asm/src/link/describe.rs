@@ -38,6 +38,7 @@ pub fn memories(program: &Program, layout: &Layout, sources: &Sources) -> Image 
     }
     let mut image = Image::new(Flash::from_bytes(&flash));
     image.spans = with_padding(spans, image.flash.end());
+    image.sections.clone_from(&layout.sections);
     image.static_data = joined(variables);
     image.data_initialiser = (!layout.data.is_empty()).then(|| DataInitialiser {
         from: ByteAddress(layout.text_end as u32),

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use image::Space;
 use isa::Device;
 
 use super::script::{self, Step};
@@ -21,6 +22,8 @@ pub struct Layout {
     /// The end of code and tables, where the initial values of `data` follow.
     pub text_end: i64,
     pub data: Range<i64>,
+    /// The sections of flash and SRAM that are not empty.
+    pub sections: Vec<image::Section>,
     /// Whether each section has its place.
     placed: Vec<bool>,
 }
@@ -88,7 +91,9 @@ impl Layout {
                     for (index, section) in program.sections.iter().enumerate() {
                         if !self.placed[index] && script::matches(pattern, &section.name) {
                             self.placed[index] = true;
+                            let start = aligned(address, section.alignment);
                             address = self.place(section, address, program);
+                            self.sections.extend(described(section, start..address));
                         }
                     }
                 }
@@ -131,6 +136,17 @@ impl Layout {
             }
         }
     }
+}
+
+fn described(section: &Section, linked: Range<i64>) -> Option<image::Section> {
+    let (space, origin) = match linked.start {
+        ..DATA_SPACE => (Space::Flash, 0),
+        DATA_SPACE..EEPROM_SPACE => (Space::Data, DATA_SPACE),
+        _ => return None,
+    };
+    let range = (linked.start - origin) as u32..(linked.end - origin) as u32;
+    (!range.is_empty())
+        .then(|| image::Section::new(&*section.name, space, range, section.alignment as u32))
 }
 
 fn check_uninitialised(program: &Program, report: &mut Report) {

@@ -40,6 +40,12 @@ impl Diagnostics {
         rendered.join("\n\n")
     }
 
+    /// The first error's message alone.
+    pub fn summary(&self) -> String {
+        let first = self.items.iter().find(|item| matches!(item.severity, Severity::Error));
+        first.map(|item| item.message.clone()).unwrap_or_default()
+    }
+
     /// The files that the build read, included ones too.
     pub fn paths(&self) -> &[PathBuf] {
         &self.paths

@@ -65,6 +65,11 @@ impl Layout {
         matches!(self, Self::Bitsliced { .. })
     }
 
+    /// For each of a place's `count` bytes, the byte of the value that its lowest bit comes from.
+    pub fn byte_sources(&self, count: usize) -> Vec<usize> {
+        self.bit_moves(count).step_by(8).map(|(_, from)| from / 8).collect()
+    }
+
     /// How many bytes the place needs for a value of `value_bytes`.
     pub fn placed_bytes(&self, value_bytes: usize) -> usize {
         match *self {

@@ -10,6 +10,7 @@ use super::document::Document;
 use super::place::{self, Operand, Place};
 use super::schema::{self, Text};
 use crate::Error;
+use crate::address::number;
 
 /// avr-gcc passes arguments in register pairs, from r25:r24 down to r9:r8.
 const ARGUMENT_REGISTERS: [u8; 9] = [24, 22, 20, 18, 16, 14, 12, 10, 8];
@@ -50,12 +51,19 @@ pub(crate) struct Step {
     pub through: Option<Spanned<String>>,
     pub places: BTreeMap<Operand, Spanned<Place>>,
     pub constants: Vec<Constant>,
-    /// Register pairs that hold the same address as another: `(copy, original)`.
-    pub aliases: Vec<(Reg, Reg)>,
+    pub aliases: Vec<Alias>,
     /// Whether an earlier step has worked on the key in its place, so that it is not placed again.
     pub finds_key_scheduled: bool,
     /// Whether it is a C function, and so must keep avr-gcc's calling convention.
     pub is_c: bool,
+}
+
+/// A further pointer into the buffer that the pair at `original` points at.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Alias {
+    pub low: Reg,
+    pub original: Reg,
+    pub offset: u16,
 }
 
 /// A value that a call expects in a register or a pair.
@@ -202,6 +210,9 @@ impl Step {
         if let (Some(_), Some(through)) = (&parsed.until, &parsed.through) {
             return Err(document.error(through.span(), "give `until` or `through`, not both"));
         }
+        if parsed.places.get(&Operand::Output) == parsed.places.get(&Operand::Block) {
+            parsed.places.remove(&Operand::Output);
+        }
         // What a key schedule puts out is the context.
         if phase == Phase::Setup
             && let Some(place) = parsed.places.remove(&Operand::Output)
@@ -226,33 +237,34 @@ impl Step {
         {
             let low = registers.next().ok_or("a call may have at most 9 arguments")?;
             let (name, offset) = argument.split_once('+').unwrap_or((argument, "0"));
-            let value = match Operand::ALL
+            let operand = Operand::ALL
                 .into_iter()
-                .find(|operand| operand.name().eq_ignore_ascii_case(name.trim()))
+                .find(|operand| operand.name().eq_ignore_ascii_case(name.trim()));
+            let offset = u16::try_from(number(offset)?)
+                .map_err(|_| format!("the offset in `{argument}` is too large"))?;
+            let value = match operand
+                .map(|operand| (operand, self.places.get(&operand).map(Spanned::get_ref)))
             {
                 None => argument.trim_start_matches('&').to_owned(),
-                Some(_) if offset != "0" => {
-                    return Err(format!("`{argument}`: an operand is passed whole"));
+                Some((operand, None)) if offset == 0 => {
+                    self.places.insert(
+                        operand,
+                        Spanned::new(at.clone(), Place::Buffer { pointer: low, offset }),
+                    );
+                    continue;
                 }
-                Some(operand) => match self.places.get(&operand).map(Spanned::get_ref) {
-                    None => {
-                        self.places.insert(
-                            operand,
-                            Spanned::new(at.clone(), Place::Buffer { pointer: low, offset: 0 }),
-                        );
-                        continue;
-                    }
-                    Some(Place::Sram(address) | Place::Flash(address)) => address.clone(),
-                    Some(&Place::Buffer { pointer, offset: 0 }) => {
-                        self.aliases.push((low, pointer));
-                        continue;
-                    }
-                    Some(_) => {
-                        return Err(format!(
-                            "the {operand} is passed by its address, so it cannot also have this place"
-                        ));
-                    }
-                },
+                Some((_, Some(&Place::Buffer { pointer, offset: 0 }))) => {
+                    self.aliases.push(Alias { low, original: pointer, offset });
+                    continue;
+                }
+                Some((_, Some(Place::Sram(address) | Place::Flash(address)))) if offset == 0 => {
+                    address.clone()
+                }
+                Some((operand, _)) => {
+                    return Err(format!(
+                        "`{argument}` needs the {operand} in a buffer that an earlier argument points at"
+                    ));
+                }
             };
             self.constants.push(Constant {
                 low,

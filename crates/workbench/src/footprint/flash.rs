@@ -10,7 +10,7 @@ use crate::config::Phase;
 
 /// What a byte of flash is to the measured routines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Role {
+pub(super) enum Role {
     Code(Users),
     Table(Users),
     Padding,
@@ -19,9 +19,15 @@ enum Role {
     Empty,
 }
 
-pub(super) fn account(bench: &Bench, usage: &Usage) -> FlashUse {
+impl Role {
+    pub fn is_counted(&self) -> bool {
+        matches!(self, Self::Code(_) | Self::Table(_))
+    }
+}
+
+pub(super) fn account(roles: &[Role]) -> FlashUse {
     let mut flash = FlashUse::default();
-    for role in roles(bench, usage) {
+    for &role in roles {
         match role {
             Role::Code(_) => flash.code += 1,
             Role::Table(_) => flash.tables += 1,
@@ -38,7 +44,7 @@ pub(super) fn account(bench: &Bench, usage: &Usage) -> FlashUse {
     flash
 }
 
-fn roles(bench: &Bench, usage: &Usage) -> Vec<Role> {
+pub(super) fn roles(bench: &Bench, usage: &Usage) -> Vec<Role> {
     let image = &bench.loaded.image;
     let is_bare = image.spans.is_empty();
     let code = reach::code_users(bench, usage);
@@ -123,8 +129,7 @@ fn join_tables(bench: &Bench, roles: &mut [Role], keep_unread: bool) {
 ///
 /// Before the first of them it only says where the program starts.
 fn drop_idle_padding(roles: &mut [Role], is_programmed: impl Fn(usize) -> bool) {
-    let is_counted = |role: &Role| matches!(role, Role::Code(_) | Role::Table(_));
-    let first = roles.iter().position(is_counted).unwrap_or(roles.len());
+    let first = roles.iter().position(Role::is_counted).unwrap_or(roles.len());
     let mut serves_counted = false;
     for (index, role) in roles.iter_mut().enumerate().rev() {
         match *role {
@@ -132,7 +137,7 @@ fn drop_idle_padding(roles: &mut [Role], is_programmed: impl Fn(usize) -> bool) 
             Role::Padding => {
                 *role = if is_programmed(index) { Role::Unreached } else { Role::Empty }
             }
-            other => serves_counted = is_counted(&other),
+            other => serves_counted = other.is_counted(),
         }
     }
 }

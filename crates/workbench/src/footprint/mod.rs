@@ -2,9 +2,12 @@
 
 mod flash;
 mod reach;
+mod relocation;
 mod sram;
 
-use isa::{ByteAddress, Cycles};
+use std::collections::{BTreeMap, BTreeSet};
+
+use isa::{ByteAddress, Cycles, Reg};
 use sim::{Access, Fault, Limits, Machine, Observer, Route, Step, Stop};
 
 use crate::bench::Verified;
@@ -29,6 +32,9 @@ struct Usage {
     flash_read: Vec<Users>,
     /// Data addresses that were reached other than through the stack pointer.
     addressed: Vec<bool>,
+    /// The registers written since the last call began, a bit for each.
+    written: u32,
+    written_by_routine: BTreeMap<Phase, u32>,
 }
 
 impl Observer for Usage {
@@ -40,6 +46,7 @@ impl Observer for Usage {
 
     fn wrote(&mut self, access: Access, _: u8) {
         self.read(access);
+        self.written |= 1u32.checked_shl(access.address.into()).unwrap_or(0);
     }
 
     fn read_flash(&mut self, address: ByteAddress, _: u8) {
@@ -54,11 +61,59 @@ impl Observer for Usage {
 impl Runner for Usage {
     fn run(&mut self, call: &Call, machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault> {
         self.current = user(call.phase);
-        machine.run_observed(limits, self)
+        let ending = machine.run_observed(limits, self);
+        *self.written_by_routine.entry(call.routine).or_default() |=
+            std::mem::take(&mut self.written);
+        ending
     }
 }
 
-pub(crate) fn measure(verified: &Verified) -> (FlashUse, SramUse) {
+/// The flash, SRAM and registers that a verified variant uses.
+pub(crate) struct Footprint {
+    pub flash: FlashUse,
+    pub sram: SramUse,
+    /// Flash, with the most padding that a linker could add.
+    pub relocated_flash: FlashUse,
+    undeclared_sram: bool,
+    written: BTreeMap<Phase, u32>,
+}
+
+impl Footprint {
+    pub fn of(verified: &Verified) -> Self {
+        let (bench, usage) = (&verified.bench, watch(verified));
+        let image = &bench.loaded.image;
+        let roles = flash::roles(bench, &usage);
+        let stack = verified.trials.iter().map(|trial| trial.stack_depth).max().unwrap_or(0);
+        let sram = sram::account(bench, &usage, stack);
+
+        let flash = flash::account(&roles);
+        let mut written = usage.written_by_routine.clone();
+        for call in bench.plan.calls() {
+            *written.entry(call.routine).or_default() |=
+                reach::registers_not_seen(bench, &usage, &roles, call.phase);
+        }
+        Self {
+            relocated_flash: relocation::worst_case(image, &roles, flash),
+            flash,
+            undeclared_sram: sram::has_undeclared(bench, &usage, stack),
+            sram,
+            written,
+        }
+    }
+
+    /// Whether it touches SRAM that is neither a variable, an operand nor its stack.
+    pub fn uses_undeclared_sram(&self) -> bool {
+        self.undeclared_sram
+    }
+
+    /// The registers that a routine, with those around it, may change.
+    pub fn registers_written(&self, routine: Phase) -> BTreeSet<Reg> {
+        let mask = self.written.get(&routine).copied().unwrap_or(0);
+        Reg::all().filter(|register| mask >> register.number() & 1 == 1).collect()
+    }
+}
+
+fn watch(verified: &Verified) -> Usage {
     let Verified { bench, cases, trials, .. } = verified;
     let device = bench.loaded.device();
     let mut usage = Usage {
@@ -66,6 +121,8 @@ pub(crate) fn measure(verified: &Verified) -> (FlashUse, SramUse) {
         executed: vec![0; device.flash_bytes as usize],
         flash_read: vec![0; device.flash_bytes as usize],
         addressed: vec![false; usize::from(device.sram_end) + 1],
+        written: 0,
+        written_by_routine: BTreeMap::new(),
     };
     let mut watched = Cycles(0);
     for (case, trial) in cases.iter().zip(trials).rev() {
@@ -76,6 +133,5 @@ pub(crate) fn measure(verified: &Verified) -> (FlashUse, SramUse) {
             break;
         }
     }
-    let stack = trials.iter().map(|trial| trial.stack_depth).max().unwrap_or(0);
-    (flash::account(bench, &usage), sram::account(bench, &usage, stack))
+    usage
 }

@@ -1,10 +1,12 @@
 //! The instructions that routines can reach.
 
 use image::Content;
-use isa::{ByteAddress, Flow, WordAddress};
+use isa::{ByteAddress, Flow, Operand, WordAddress};
 
+use super::flash::Role;
 use super::{Usage, Users, user};
 use crate::bench::Bench;
+use crate::config::Phase;
 use crate::harness::Call;
 
 /// For each byte of flash, the phases that can run it.
@@ -62,4 +64,35 @@ fn walk(bench: &Bench, call: &Call, usage: &Usage, users: &mut [Users]) {
             _ => pending.push(next),
         }
     }
+}
+
+/// The registers named by reachable code of `phase` that no watched run went through, as a mask.
+///
+/// Such code could write any of them, and the neighbour of any.
+pub(super) fn registers_not_seen(
+    bench: &Bench,
+    usage: &Usage,
+    roles: &[Role],
+    phase: Phase,
+) -> u32 {
+    let mut mask = 0;
+    let mut address = 0;
+    while let Some(role) = roles.get(address) {
+        let is_own = matches!(role, Role::Code(users) if users & user(phase) != 0);
+        let instruction =
+            bench.loaded.program.instruction(ByteAddress(address as u32)).filter(|_| is_own);
+        for operand in instruction
+            .filter(|_| usage.executed[address] & user(phase) == 0)
+            .into_iter()
+            .flat_map(|it| it.operands())
+        {
+            match operand {
+                Operand::Reg(register) => mask |= 0b11 << (register.number() & !1),
+                Operand::Pointer(pointer, _) => mask |= 0b11 << pointer.low().number(),
+                _ => {}
+            }
+        }
+        address += 2 * usize::from(instruction.map_or(1, |instruction| instruction.words()));
+    }
+    mask
 }

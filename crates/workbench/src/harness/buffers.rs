@@ -17,6 +17,8 @@ pub(crate) enum Placement {
     Apart,
     /// At the bottom, with no gaps, which leaves the most for the stack.
     Packed,
+    /// Under static data that alignment has pushed up.
+    Below,
 }
 
 /// The operands in one buffer, each with the offsets of its start and end.
@@ -48,7 +50,7 @@ impl<'a> Buffers<'a> {
         let spare = free.len().saturating_sub(needed);
         let (mut next, gap) = match placement {
             Placement::Apart => (free.start + spare * 3 / 8, spare / 4 / shapes.len().max(1)),
-            Placement::Packed => (free.start, 0),
+            Placement::Packed | Placement::Below => (free.start, 0),
         };
         let mut starts = Vec::new();
         for shape in &shapes {
@@ -87,6 +89,9 @@ fn shapes_of(variant: &Variant, step: &Step) -> BTreeMap<Reg, Shape> {
     let mut shapes: BTreeMap<Reg, Shape> = BTreeMap::new();
     for (&operand, place) in &step.places {
         if let &Place::Buffer { pointer, offset } = place.get_ref() {
+            // A routine that is given no block puts its output in the block's own buffer.
+            let is_apart = operand != Operand::Output || step.places.contains_key(&Operand::Block);
+            let operand = if is_apart { operand } else { Operand::Block };
             let start = usize::from(offset);
             shapes
                 .entry(pointer)

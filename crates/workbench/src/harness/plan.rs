@@ -36,6 +36,9 @@ pub(crate) struct RoutinePlan {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Call {
+    /// The routine that it is part of.
+    pub routine: Phase,
+    /// The figure that it counts in.
     pub phase: Phase,
     pub entry: ByteAddress,
     /// `max_cycles` is for this call alone.
@@ -62,9 +65,20 @@ impl Plan {
         let device = loaded.device();
         let used_end =
             planner.operand_cells.last().map_or(0, |last| last + 1).max(loaded.static_end());
-        let free = usize::from(used_end)..usize::from(device.sram_end) + 1;
+        let used_start = loaded
+            .image
+            .static_data
+            .first()
+            .map(|range| range.start)
+            .into_iter()
+            .chain(planner.operand_cells.first().copied())
+            .min();
+        let free = match placement {
+            Placement::Below => usize::from(device.sram_start)..used_start.map_or(0, usize::from),
+            _ => usize::from(used_end)..usize::from(device.sram_end) + 1,
+        };
         let buffers = Buffers::allocate(variant, free.clone(), placement).map_err(|needed| {
-            Error::Unsuited(format!(
+            Error::NoRoom(format!(
                 "its operands need {needed} bytes of SRAM, and the {device} has {} free",
                 free.len()
             ))
@@ -108,7 +122,7 @@ impl Planner<'_> {
         let mut calls = Vec::new();
         for step in &routine.steps {
             let pointers = buffers.pointers(step);
-            let mut call = self.call(step, &pointers)?;
+            let mut call = self.call(phase, step, &pointers)?;
             let mut inputs: BTreeSet<u16> =
                 call.constants.keys().map(|register| register.number().into()).collect();
             let mut output = None;
@@ -143,7 +157,12 @@ impl Planner<'_> {
     }
 
     /// The call, with no operands yet.
-    fn call(&self, step: &Step, pointers: &BTreeMap<Reg, u16>) -> Result<Call, Error> {
+    fn call(
+        &self,
+        routine: Phase,
+        step: &Step,
+        pointers: &BTreeMap<Reg, u16>,
+    ) -> Result<Call, Error> {
         let (document, image, device) =
             (&self.variant.document, &self.loaded.image, self.loaded.device());
         let first = |at: &Spanned<String>| {
@@ -163,11 +182,10 @@ impl Planner<'_> {
         };
 
         let mut constants = BTreeMap::new();
-        let aliases = step
-            .aliases
-            .iter()
-            .filter_map(|(copy, original)| Some((copy, pointers.get(original)?)));
-        for (&low, &pointer) in pointers.iter().chain(aliases) {
+        let aliases = step.aliases.iter().filter_map(|alias| {
+            Some((alias.low, pointers.get(&alias.original)?.wrapping_add(alias.offset)))
+        });
+        for (low, pointer) in pointers.clone().into_iter().chain(aliases) {
             constants.extend([low, high_of(low)].into_iter().zip(pointer.to_le_bytes()));
         }
         for constant in &step.constants {
@@ -181,6 +199,7 @@ impl Planner<'_> {
             }
         }
         Ok(Call {
+            routine,
             phase: step.phase,
             entry: first(&step.entry)?,
             returns: limits.until.is_none() && limits.through.is_none_or(is_return),

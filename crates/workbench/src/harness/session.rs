@@ -6,6 +6,7 @@ use isa::{ByteAddress, Cycles, Reg};
 use sim::{Cause, Fault, Limits, Machine, Program, Stop};
 
 use super::{Call, RoutinePlan};
+use crate::Error;
 use crate::bench::Bench;
 use crate::cases::Case;
 use crate::config::Phase;
@@ -24,7 +25,7 @@ impl Runner for Tuned {
     }
 }
 
-/// A machine with one case's key. Errors are messages about the program under test.
+/// A machine with one case's key.
 #[derive(Clone)]
 pub(crate) struct Session<'a> {
     bench: &'a Bench,
@@ -67,7 +68,7 @@ impl<'a> Session<'a> {
         &mut self,
         routine: &RoutinePlan,
         runner: &mut impl Runner,
-    ) -> Result<Outcome, String> {
+    ) -> Result<Outcome, Error> {
         let mut cycles = Vec::new();
         for call in &routine.calls {
             self.place_operands(call, self.case.input(routine.phase));
@@ -110,7 +111,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn call(&mut self, call: &Call, runner: &mut impl Runner) -> Result<Cycles, String> {
+    fn call(&mut self, call: &Call, runner: &mut impl Runner) -> Result<Cycles, Error> {
         let loaded = &self.bench.loaded;
         let explain = |fault| self.bench.explain(call, fault);
         let machine = &mut self.machine;
@@ -135,23 +136,23 @@ impl<'a> Session<'a> {
             explain(fault)
         })?;
         if !matches!(stop, Stop::Return | Stop::Until) {
-            return Err(format!(
+            return Err(Error::Failed(format!(
                 "{} stopped at {} without returning\n  help: if it is done there, add until = \"{}\"",
                 call.phase.name(),
                 loaded.locate(machine.pc()),
                 loaded.image.symbolic_address(machine.pc()).unwrap_or(machine.pc().to_string()),
-            ));
+            )));
         }
         // A frame that is reached through Y overlaps data with no push to catch it.
         let lowest = loaded.device().sram_end + 1 - machine.stack_depth();
         if lowest < loaded.static_end()
             || self.bench.plan.operand_cells.range(lowest..).next().is_some()
         {
-            return Err(format!(
+            return Err(Error::NoRoom(format!(
                 "{}: its {} bytes of stack run into data",
                 call.phase.name(),
                 machine.stack_depth()
-            ));
+            )));
         }
         let changed =
             kept.into_iter().filter(|&(register, value)| machine.register(register) != value);

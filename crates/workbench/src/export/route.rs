@@ -1,0 +1,311 @@
+//! How a C function's arguments get to the places where a routine wants its operands.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use image::{Image, Space};
+use isa::Reg;
+
+use super::core::public_name;
+use crate::Variant;
+use crate::config::{Layout, Operand, Phase, Place, Routine, Step, high_of};
+use crate::harness::RoutinePlan;
+
+/// What an address is counted from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Base {
+    /// The first argument.
+    Context,
+    /// The second argument: the key or the blocks.
+    Data,
+    /// An address that the linker knows.
+    Static(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Address(pub Base, pub i32);
+
+impl Address {
+    pub fn plus(&self, offset: usize) -> Self {
+        Self(self.0.clone(), self.1 + offset as i32)
+    }
+}
+
+/// What a register must hold at a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Value {
+    At(Address),
+    /// For the even register of a pair, and so for the odd one too.
+    Pointer(Address),
+    Constant(String),
+}
+
+/// A copy in memory: `to[i]` is `from[order[i]]`.
+pub(super) struct Copy {
+    pub from: Address,
+    pub to: Address,
+    pub order: Vec<usize>,
+}
+
+pub(super) struct RoutedCall {
+    pub entry: String,
+    pub registers: BTreeMap<Reg, Value>,
+    pub is_c: bool,
+}
+
+/// Everything that one C function does for one group of blocks, in order.
+#[derive(Default)]
+pub(super) struct Route {
+    pub copies_in: Vec<Copy>,
+    pub calls: Vec<RoutedCall>,
+    /// Registers that hold a result, and where each goes. All have the same base.
+    pub stores: Vec<(Reg, Address)>,
+    pub copies_out: Vec<Copy>,
+}
+
+/// Where a value is between calls.
+#[derive(Clone, PartialEq, Eq)]
+enum Holder {
+    Memory(Address),
+    Registers(Vec<Reg>),
+}
+
+/// A context is the master key, if any routine needs it again, and then the prepared key.
+pub(super) struct Router<'a> {
+    variant: &'a Variant,
+    image: &'a Image,
+    prefix: &'a str,
+    pub kept_key_bytes: usize,
+    /// The size of the static buffer for operands that cannot be used where the caller has them.
+    pub scratch_bytes: usize,
+    scratch_in_use: usize,
+    /// The variant's symbols that the glue names.
+    pub symbols: BTreeSet<String>,
+}
+
+impl<'a> Router<'a> {
+    pub fn new(variant: &'a Variant, image: &'a Image, prefix: &'a str) -> Self {
+        let keeps_key = variant
+            .routines()
+            .any(|(phase, routine)| phase != Phase::Setup && routine.names(Operand::Key));
+        let kept_key_bytes = if keeps_key { variant.key_bytes } else { 0 };
+        Self {
+            variant,
+            image,
+            prefix,
+            kept_key_bytes,
+            scratch_bytes: 0,
+            scratch_in_use: 0,
+            symbols: BTreeSet::new(),
+        }
+    }
+
+    /// The route of `init`, which there is with or without a setup.
+    pub fn init(&mut self, setup: Option<(&Routine, &RoutinePlan)>) -> Result<Route, String> {
+        let mut route = Route::default();
+        if let Some((routine, plan)) = setup {
+            if routine.names(Operand::Key) && !routine.names(Operand::Context) {
+                return Err("its setup keeps the prepared key outside a `context`".into());
+            }
+            route = self.route(routine, plan)?;
+        }
+        if self.kept_key_bytes > 0 {
+            let (from, to) = (Address(Base::Data, 0), Address(Base::Context, 0));
+            route.copies_in.push(Copy { from, to, order: (0..self.kept_key_bytes).collect() });
+        }
+        Ok(route)
+    }
+
+    pub fn route(&mut self, routine: &Routine, plan: &RoutinePlan) -> Result<Route, String> {
+        self.scratch_in_use = 0;
+        let mut route = Route::default();
+        let mut holders = BTreeMap::new();
+        for (step, planned) in routine.steps.iter().zip(&plan.calls) {
+            if step.until.is_some() || !planned.returns {
+                return Err("a routine of it does not end by returning".into());
+            }
+            let entry = self.static_address(step.entry.get_ref(), Space::Flash)?;
+            let mut call = RoutedCall { entry, registers: BTreeMap::new(), is_c: step.is_c };
+            call.registers.extend(
+                planned
+                    .constants
+                    .iter()
+                    .map(|(&to, value)| (to, Value::Constant(value.to_string()))),
+            );
+            for constant in &step.constants {
+                if let Ok(address) = self.label_address(constant.value.get_ref(), None) {
+                    let value = if constant.is_pair {
+                        Value::Pointer(Address(Base::Static(address), 0))
+                    } else {
+                        Value::Constant(format!("lo8({address})"))
+                    };
+                    call.set(constant.low, value);
+                }
+            }
+            self.place_operands(step, plan.phase, &mut call, &mut holders, &mut route.copies_in)?;
+            route.calls.push(call);
+        }
+        let result = if plan.phase == Phase::Setup { Operand::Context } else { Operand::Block };
+        let (home, order) = self.home(result, plan.phase);
+        match holders.remove(&result) {
+            Some(Holder::Registers(registers)) => {
+                route.stores = registers
+                    .into_iter()
+                    .zip(order)
+                    .map(|(register, index)| (register, home.plus(index)))
+                    .collect();
+            }
+            Some(Holder::Memory(from)) if from != home => {
+                let mut back: Vec<usize> = (0..order.len()).collect();
+                back.sort_by_key(|&index| order[index]);
+                route.copies_out.push(Copy { from, to: home, order: back });
+            }
+            _ => {}
+        }
+        Ok(route)
+    }
+
+    fn place_operands(
+        &mut self,
+        step: &Step,
+        routine: Phase,
+        call: &mut RoutedCall,
+        holders: &mut BTreeMap<Operand, Holder>,
+        copies: &mut Vec<Copy>,
+    ) -> Result<(), String> {
+        let mut buffers: BTreeMap<Reg, Address> = BTreeMap::new();
+        let mut output = None;
+        for (&operand, place) in &step.places {
+            let (home, order) = self.home(operand, routine);
+            let is_fresh = !holders.contains_key(&operand)
+                || operand == Operand::Key && !step.finds_key_scheduled;
+            let holder = match place.get_ref() {
+                Place::Registers(registers) => Holder::Registers(registers.clone()),
+                Place::Sram(text) => Holder::Memory(Address(
+                    Base::Static(self.static_address(text, Space::Data)?),
+                    0,
+                )),
+                Place::Flash(_) => return Err("its context is in flash".into()),
+                &Place::Buffer { pointer, offset } => {
+                    let is_alone = step.places.values().filter(|other| matches!(other.get_ref(), Place::Buffer { pointer: own, .. } if *own == pointer)).count() == 1;
+                    // A routine may destroy its key, so that is never used where the caller has it.
+                    let is_shared =
+                        operand != Operand::Key && order.is_sorted() && self.variant.align == 1;
+                    let block_is_home = step.places.contains_key(&Operand::Block)
+                        && holders
+                            .get(&Operand::Block)
+                            .is_none_or(|held| *held == Holder::Memory(home.clone()));
+                    let direct = match holders.get(&operand) {
+                        Some(Holder::Memory(held)) if !is_fresh => Some(held.clone()),
+                        _ if is_shared && (operand != Operand::Output || !block_is_home) => {
+                            Some(home.clone())
+                        }
+                        _ => None,
+                    };
+                    let start = match (buffers.get(&pointer), direct.filter(|_| is_alone)) {
+                        (Some(start), _) => start.clone(),
+                        (None, Some(Address(base, at))) => Address(base, at - i32::from(offset)),
+                        (None, None) => self.scratch(step, pointer),
+                    };
+                    buffers.insert(pointer, start.clone());
+                    Holder::Memory(start.plus(offset.into()))
+                }
+            };
+            if operand == Operand::Output {
+                output = Some(holder);
+                continue;
+            }
+            let is_made_here = operand == Operand::Context
+                && step.phase == Phase::Setup
+                && (routine == Phase::Setup || self.variant.setup.is_none());
+            match &holder {
+                _ if !is_fresh && holders.get(&operand) != Some(&holder) => {
+                    return Err(format!(
+                        "only the harness moves its {operand} from one routine's place to the next"
+                    ));
+                }
+                _ if !is_fresh || is_made_here => {}
+                Holder::Registers(registers) => {
+                    call.registers.extend(
+                        registers
+                            .iter()
+                            .zip(order)
+                            .map(|(&to, index)| (to, Value::At(home.plus(index)))),
+                    );
+                }
+                Holder::Memory(to) if *to != home => {
+                    copies.push(Copy { from: home, to: to.clone(), order })
+                }
+                Holder::Memory(_) => {}
+            }
+            holders.insert(operand, holder);
+        }
+        holders.extend(output.map(|holder| (Operand::Block, holder)));
+        for alias in &step.aliases {
+            buffers.extend(
+                buffers
+                    .get(&alias.original)
+                    .map(|start| (alias.low, start.plus(alias.offset.into()))),
+            );
+        }
+        buffers.into_iter().for_each(|(pointer, start)| call.set(pointer, Value::Pointer(start)));
+        Ok(())
+    }
+
+    /// Where C keeps an operand, and which of those bytes each byte of its place holds.
+    fn home(&self, operand: Operand, routine: Phase) -> (Address, Vec<usize>) {
+        let bytes = self.variant.placed_bytes(operand).unwrap_or(0);
+        let (address, layout) = match operand {
+            Operand::Key if routine == Phase::Setup => {
+                (Address(Base::Data, 0), &self.variant.key_layout)
+            }
+            Operand::Key => (Address(Base::Context, 0), &self.variant.key_layout),
+            Operand::Context => {
+                (Address(Base::Context, self.kept_key_bytes as i32), &Layout::big(1))
+            }
+            Operand::Block | Operand::Output => {
+                (Address(Base::Data, 0), &self.variant.block_layout)
+            }
+        };
+        (address, layout.byte_sources(bytes))
+    }
+
+    /// Fresh scratch for all that `step` has behind `pointer`.
+    fn scratch(&mut self, step: &Step, pointer: Reg) -> Address {
+        let end_of = |(&operand, place): (&Operand, &toml::Spanned<Place>)| match *place.get_ref() {
+            Place::Buffer { pointer: own, offset } if own == pointer => {
+                usize::from(offset) + self.variant.placed_bytes(operand).unwrap_or(0)
+            }
+            _ => 0,
+        };
+        let start = self.scratch_in_use.next_multiple_of(self.variant.align);
+        self.scratch_in_use = start + step.places.iter().map(end_of).max().unwrap_or(0);
+        self.scratch_bytes = self.scratch_bytes.max(self.scratch_in_use);
+        Address(Base::Static("scratch".into()), start as i32)
+    }
+
+    fn static_address(&mut self, text: &str, space: Space) -> Result<String, String> {
+        self.label_address(text, Some(space))
+            .map_err(|()| format!("`{text}` is a fixed address, and a linker can move only labels"))
+    }
+
+    /// `label+8`, by the label's public name.
+    fn label_address(&mut self, text: &str, space: Option<Space>) -> Result<String, ()> {
+        let name = text.split(['+', '-']).next().unwrap_or_default().trim();
+        let symbol =
+            self.image.symbol(name).filter(|symbol| symbol.space != Space::Constant).ok_or(())?;
+        let offset = crate::address::value(text, self.image, space).map_err(drop)? as i64
+            - i64::from(symbol.value);
+        self.symbols.insert(name.to_owned());
+        Ok(public_name(self.prefix, name)
+            + &if offset == 0 { String::new() } else { format!("{offset:+}") })
+    }
+}
+
+impl RoutedCall {
+    fn set(&mut self, register: Reg, value: Value) {
+        if matches!(value, Value::Pointer(_)) {
+            self.registers.remove(&high_of(register));
+        }
+        self.registers.insert(register, value);
+    }
+}

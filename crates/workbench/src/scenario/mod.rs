@@ -1,0 +1,81 @@
+//! The scenarios that go through the C interface.
+
+mod job;
+
+use isa::Device;
+
+pub(crate) use self::job::Job;
+use crate::bench::Verified;
+use crate::cases::{self, Case};
+use crate::export::{Library, Mode, default_prefix};
+use crate::{Error, Scenario, Settings, Variant};
+
+/// The cipher has passed its own cases by now, so these test only the glue and the mode.
+const RANDOM_CASES: usize = 3;
+const SEED: u64 = 2;
+
+impl Scenario {
+    /// What it asks of `variant`'s C interface; nothing, if it runs the bare routines.
+    pub(crate) fn job(self, variant: &Variant) -> Option<Job> {
+        let blocks_in = |bytes: usize| bytes.div_ceil(variant.block_bytes);
+        let (mode, blocks, decrypts) = match self {
+            Self::Core => return None,
+            Self::CCall => (Mode::Blocks, variant.blocks(), variant.decrypt.is_some()),
+            Self::Block => (Mode::Blocks, 1, true),
+            Self::Cbc128 => (Mode::Cbc, blocks_in(128), true),
+            Self::Ctr16 => (Mode::Ctr, blocks_in(16), false),
+            Self::Ctr128 => (Mode::Ctr, blocks_in(128), true),
+        };
+        Some(Job { mode, blocks, decrypts })
+    }
+}
+
+/// Runs `job` on the chosen device; if none was chosen, on the first with room from the variant's.
+pub(crate) fn verify(job: Job, core: &Verified, settings: &Settings) -> Result<Verified, Error> {
+    let variant = &core.bench.variant;
+    if job.decrypts && job.mode != Mode::Ctr && variant.decrypt.is_none() {
+        return Err(Error::Unsuited("it does not decrypt".into()));
+    }
+    let templates = settings
+        .templates
+        .as_ref()
+        .ok_or(Error::Usage("this scenario needs `Settings::templates`".into()))?;
+    let library = Library::new(core, templates, &default_prefix(variant))?;
+    let cases = cases_for(job, core)?;
+    let mut larger = Device::all().iter().filter(|device| {
+        settings.device.is_none() && device.flash_bytes > variant.device().flash_bytes
+    });
+    let mut device = settings.device.unwrap_or(variant.device());
+    loop {
+        let reason = match job.verify(&library, device, cases.clone()) {
+            Err(Error::NoRoom(_)) => format!("the {device} has too little SRAM"),
+            Err(Error::Assembly(errors)) => errors.summary(),
+            other => return other,
+        };
+        device = larger.next().ok_or(Error::Unsuited(reason))?;
+    }
+}
+
+fn cases_for(job: Job, core: &Verified) -> Result<Vec<Case>, Error> {
+    let variant = &core.bench.variant;
+    let Some(model) = variant.model else {
+        if job.mode != Mode::Blocks {
+            return Err(Error::Unsuited(
+                "there is no reference model to check its modes against".into(),
+            ));
+        }
+        return Ok(core.cases.iter().map(|known| job.known_case(variant, known)).collect());
+    };
+    let mut random = fastrand::Rng::with_seed(SEED);
+    let case = |number| {
+        let [key, mut chain, plaintext] =
+            [variant.key_bytes, variant.block_bytes, job.blocks * variant.block_bytes]
+                .map(|count| cases::random_bytes(&mut random, count));
+        // One counter carries through all of its bytes.
+        if number == 0 {
+            chain.fill(0xff);
+        }
+        job.case(key.clone(), &chain, &plaintext, |block| cases::encrypt(model, &key, block))
+    };
+    Ok((0..RANDOM_CASES).map(case).collect())
+}
