@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use image::Disk;
 use isa::Device;
-use workbench::address;
 use workbench::program::Loaded;
+use workbench::{Scenario, Settings, Variant, address};
 
-use crate::output;
+use crate::{bundled, output};
 
 /// The formats of a command that has one fixed result.
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -51,4 +52,62 @@ impl Build {
         loaded.warnings.iter().for_each(output::warning);
         Ok(loaded)
     }
+}
+
+/// Which variants to measure, and how.
+#[derive(clap::Args)]
+pub struct Measuring {
+    /// Names, parts of names, globs, configs or folders of configs [default: all bundled]
+    #[arg(value_name = "SELECTOR")]
+    pub selectors: Vec<String>,
+    /// What to run: the bare routines, or a use of the C interface
+    #[arg(long, default_value = "core", ignore_case = true, value_parser = scenario())]
+    scenario: Scenario,
+    /// Run on this device, in place of each config's own
+    #[arg(long, value_parser = address::device)]
+    device: Option<&'static Device>,
+    /// The clock that throughput is given at
+    #[arg(long, default_value = "8MHz", value_parser = clock)]
+    clock: u64,
+}
+
+impl Measuring {
+    pub fn resolve(&self) -> Result<(Vec<Variant>, Settings), workbench::Error> {
+        let mut settings = Settings::default();
+        (settings.scenario, settings.device, settings.clock_hz) =
+            (self.scenario, self.device, self.clock);
+        settings.templates = Some(bundled::templates()?);
+        Ok((bundled::select(&self.selectors)?, settings))
+    }
+}
+
+fn scenario() -> impl TypedValueParser<Value = Scenario> {
+    PossibleValuesParser::new(Scenario::all().iter().map(|scenario| scenario.name())).try_map(
+        |name| {
+            Scenario::all()
+                .iter()
+                .copied()
+                .find(|scenario| scenario.name().eq_ignore_ascii_case(&name))
+                .ok_or("no such scenario")
+        },
+    )
+}
+
+/// Hertz, from `8MHz`, `32.768 kHz` or `16000000`.
+fn clock(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_lowercase();
+    let bare = text.trim_end_matches("hz");
+    let scaled = [('m', 1e6), ('k', 1e3)]
+        .into_iter()
+        .find_map(|(unit, scale)| Some((bare.strip_suffix(unit)?, scale)));
+    let (digits, scale) = scaled.unwrap_or((bare, 1.0));
+    let number = digits.trim().parse().ok().or_else(|| Some(address::number(digits).ok()? as f64));
+    // A bare `8` more likely means megahertz than hertz, so it is neither.
+    let least = if text == digits { 1000.0 } else { 1.0 };
+    let hertz = number
+        .map(|number: f64| (number * scale).round())
+        .filter(|hertz| (least..=1e9).contains(hertz));
+    hertz
+        .map(|hertz| hertz as u64)
+        .ok_or("write a rate of up to 1000 MHz with its unit, such as 8MHz or 32.768kHz")
 }

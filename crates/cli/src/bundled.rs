@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use image::MemoryFiles;
 use include_dir::{Dir, DirEntry, include_dir};
-use workbench::{Error, Published, Variant};
+use workbench::{Error, Published, Templates, Variant};
 
 static FILES: LazyLock<Arc<MemoryFiles>> = LazyLock::new(|| {
     static ASSEMBLY: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/asm");
@@ -24,6 +24,23 @@ fn add(files: MemoryFiles, root: &Path, folder: &Dir<'_>) -> MemoryFiles {
 /// The variants that `selectors` name, bundled or on the disk.
 pub fn select(selectors: &[String]) -> Result<Vec<Variant>, Error> {
     workbench::select(selectors, &workbench::load_all(&FILES)?)
+}
+
+/// The one variant that `selector` names. Of a config with several, that is the top of the file.
+pub fn select_one(selector: &str) -> Result<Variant, Error> {
+    let mut variants = select(&[selector.to_owned()])?;
+    if variants.len() > 1 && !Path::new(selector).is_file() {
+        let names: Vec<&str> = variants.iter().map(Variant::name).collect();
+        return Err(Error::Usage(format!(
+            "`{selector}` matches several variants; choose one of {}",
+            names.join(", ")
+        )));
+    }
+    Ok(variants.remove(0))
+}
+
+pub fn templates() -> Result<Templates, Error> {
+    Templates::load(Path::new("asm/modes"), &**FILES)
 }
 
 pub fn published() -> Result<Vec<Published>, Error> {

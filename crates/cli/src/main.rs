@@ -34,6 +34,8 @@ enum Command {
     Asm(commands::asm::Arguments),
     /// Run any program on the simulator, and show the state that it ends in
     Exec(commands::exec::Arguments),
+    /// Write a variant out as a C library for avr-gcc or Arduino
+    Export(commands::export::Arguments),
 }
 
 /// How a command ended, if its input made sense.
@@ -50,6 +52,7 @@ fn dispatch(command: Option<Command>) -> anyhow::Result<Verdict> {
         Some(Command::List(arguments)) => commands::list::run(&arguments),
         Some(Command::Asm(arguments)) => commands::asm::run(&arguments),
         Some(Command::Exec(arguments)) => commands::exec::run(&arguments),
+        Some(Command::Export(arguments)) => commands::export::run(&arguments),
         None => {
             output::print(&<Cli as clap::CommandFactory>::command().render_help().to_string())?;
             Ok(Verdict::Passed)

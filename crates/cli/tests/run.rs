@@ -41,6 +41,85 @@ fn every_figure_of_every_variant_is_pinned() {
 }
 
 #[test]
+fn every_variant_is_pinned_in_every_scenario() {
+    for scenario in ["c-call", "block", "cbc-128", "ctr-16", "ctr-128"] {
+        let table = Folder::new().run(&format!("run --scenario {scenario} --wide")).success();
+        assert!(!table.contains("cycles depend on the input"), "{table}");
+        assert_snapshot(&format!("scenario-{scenario}"), &table);
+    }
+}
+
+#[test]
+fn published_figures_are_pinned_and_kept_apart() {
+    assert_snapshot(
+        "published",
+        &Folder::new().run("run present80-speed katan --published").success(),
+    );
+    let json = Folder::new().run("run katan --published --format json").json();
+    assert_eq!(
+        (json["results"].as_array().unwrap().len(), &json["published"][0]["encrypt"]),
+        (1, &23671.into())
+    );
+}
+
+#[test]
+fn rows_are_sorted_and_limited() {
+    let three = "run present80-speed present80-size present80-bitcopy";
+    assert_eq!(
+        names(&format!("{three} --sort flash")),
+        ["present80-size", "present80-bitcopy", "present80-speed"]
+    );
+    assert_eq!(
+        names(&format!("{three} --sort Throughput")),
+        ["present80-bitcopy", "present80-speed", "present80-size"]
+    );
+    assert_eq!(names(&format!("{three} --max-flash 0x400 --max-sram 15")), ["present80-bitcopy"]);
+}
+
+#[test]
+fn only_rows_that_nothing_beats_are_marked() {
+    let json = Folder::new().run("run present80-size present80-size-unpacked present80-size-inline present128-size --format json").json();
+    assert_eq!(
+        [0, 1, 2, 3].map(|row| json["results"][row]["unbeaten"] == true),
+        [true, false, true, true]
+    );
+}
+
+#[test]
+fn the_clock_scales_throughput() {
+    let row = |clock: &str| {
+        Folder::new().run(&format!("run present80-speed --format json --clock {clock}")).json()["results"][0].clone()
+    };
+    for clock in ["16MHz", "16000khz", "16000000", "16M"] {
+        assert_eq!(
+            row(clock)["throughput_bps"],
+            64.0 * 16e6 / row("1Hz")["cycles"]["encrypt"].as_f64().unwrap()
+        );
+    }
+    for clock in ["8", "0MHz", "fast", "nanMHz"] {
+        Folder::new().run(&format!("run --clock {clock}")).assert_says(2, "such as 8MHz");
+    }
+}
+
+#[test]
+fn a_device_with_no_room_skips_a_variant_and_a_scenario_moves_it() {
+    let json = Folder::new()
+        .run("run present80-p0p1 present80-speed-sram --device attiny45 --format json")
+        .json();
+    assert_eq!(json["skipped"][0]["reason"], "the ATtiny45 has too little SRAM");
+    assert_eq!(
+        json["skipped"][1]["reason"],
+        "the program needs 672 bytes of SRAM, and the ATtiny45 has 256"
+    );
+    assert!(
+        Folder::new()
+            .run("run prince-nibble --scenario cbc-128")
+            .success()
+            .contains("prince-nibble (attiny85)")
+    );
+}
+
+#[test]
 fn the_list_is_pinned() {
     assert_snapshot("list", &Folder::new().run("list").success());
 }

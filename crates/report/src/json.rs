@@ -22,10 +22,10 @@ pub fn document(fields: &impl Serialize) -> String {
 /// The document for `run`. Published rows, if any are given, go under a key of their own.
 pub fn results(results: &Results, published: Option<&[Published]>) -> String {
     let mut fields = json!({
-        "version": env!("CARGO_PKG_VERSION"),
+        "version": crate::VERSION,
         "scenario": results.scenario,
         "clock_hz": results.clock_hz,
-        "results": results.rows.iter().map(row).collect::<Vec<_>>(),
+        "results": results.rows.iter().map(|each| row(each, results)).collect::<Vec<_>>(),
         "skipped": results.skipped,
     });
     if let Some(published) = published {
@@ -34,12 +34,13 @@ pub fn results(results: &Results, published: Option<&[Published]>) -> String {
     document(&fields)
 }
 
-fn row(row: &Row) -> Value {
+pub(crate) fn row(row: &Row, results: &Results) -> Value {
     let mut fields = json!({
         "variant": null, "cipher": null, "device": null, "verified": row.measurement().is_some(),
         "checked": null, "blocks": null, "shares": null, "key_schedule": null,
         "flash": null, "sram": null, "cycles": null, "cycles_range": null,
         "cycles_per_block": null, "clock_hz": null, "throughput_bps": null,
+        "unbeaten": row.measurement().map(|row| results.is_unbeaten(row)),
     });
     let known = match row {
         Row::Verified(measurement) => json!(measurement),

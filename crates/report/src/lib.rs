@@ -10,13 +10,20 @@
 //! assert_eq!(format::terminal(&table), "variant  cycles\nmine       8721\n");
 //! ```
 
+mod data;
 pub mod format;
 pub mod json;
 mod marks;
+mod notes;
+mod published;
 mod results;
 mod table;
 mod variants;
 
+pub use data::data_table;
+pub use published::{comparable, published_table};
 pub use results::{Detail, results_table};
 pub use table::{Cell, Column, Table};
 pub use variants::variants_table;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -10,8 +10,13 @@ struct Mark {
 
 const MARKS: &[Mark] = &[
     Mark {
+        sign: '*',
+        meaning: "no other row of its cipher beats it on cycles per block, flash and SRAM",
+        applies: |row, results| results.is_unbeaten(row),
+    },
+    Mark {
         sign: 'k',
-        meaning: "the key schedule is in setup, not in encrypt",
+        meaning: "the key schedule runs once, and is not part of encrypt",
         applies: |row, _| row.key_schedule == KeySchedule::Setup,
     },
     Mark {

@@ -1,17 +1,19 @@
 //! The table of measured figures.
 
-use workbench::{Measurement, Published, Results, Row};
+use workbench::{Measurement, Published, Results, Row, Scenario};
 
-use crate::{Cell, Column, Table, marks};
+use crate::{Cell, Column, Table, marks, notes};
 
-/// How much a table of results shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a table of results shows beyond what fits 80 columns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Detail {
-    /// What fits in 80 columns.
-    Brief,
-    /// Also the device, the parts of each figure, and the paper's figures.
-    Wide,
+pub struct Detail {
+    /// The device, and the parts of each figure.
+    pub parts: bool,
+    /// The figures of each design's paper.
+    pub papers: bool,
+    /// Each variant's caption and citation.
+    pub credits: bool,
 }
 
 /// What a cell is made from.
@@ -19,115 +21,126 @@ struct Source<'a> {
     row: &'a Measurement,
     results: &'a Results,
     paper: Option<&'a Published>,
+    detail: Detail,
+}
+
+#[derive(Clone, Copy)]
+enum Shown {
+    Always,
+    Parts,
+    Papers,
+    Credits,
+    /// In a scenario that is judged by its total, or by its throughput; and with the parts.
+    IfTotalled(bool),
 }
 
 struct Field {
     title: &'static str,
     is_numeric: bool,
-    is_brief: bool,
+    shown: Shown,
     cell: fn(&Source<'_>) -> Cell,
 }
 
-const fn brief(title: &'static str, cell: fn(&Source<'_>) -> Cell) -> Field {
-    Field { title, is_numeric: true, is_brief: true, cell }
+const fn number(title: &'static str, shown: Shown, cell: fn(&Source<'_>) -> Cell) -> Field {
+    Field { title, is_numeric: true, shown, cell }
 }
 
-const fn wide(title: &'static str, cell: fn(&Source<'_>) -> Cell) -> Field {
-    Field { is_brief: false, ..brief(title, cell) }
+const fn text(title: &'static str, shown: Shown, cell: fn(&Source<'_>) -> Cell) -> Field {
+    Field { title, is_numeric: false, shown, cell }
 }
 
-const fn text(field: Field) -> Field {
-    Field { is_numeric: false, ..field }
-}
-
-fn decimal(number: Option<f64>, places: usize) -> Cell {
-    number.map_or(Cell::Empty, |number| Cell::Decimal(number, places))
-}
+use Shown::{Always, Credits, IfTotalled, Papers, Parts};
 
 const FIELDS: &[Field] = &[
-    text(brief("variant", |it| it.row.variant.as_str().into())),
-    text(wide("device", |it| it.row.device.into())),
-    wide("blocks", |it| it.row.blocks.into()),
-    brief("encrypt", |it| it.row.cycles.encrypt.into()),
-    brief("decrypt", |it| it.row.cycles.decrypt.into()),
-    brief("setup", |it| it.row.cycles.setup.into()),
-    wide("transpose", |it| it.row.cycles.transpose.into()),
-    brief("flash", |it| it.row.flash.total.into()),
-    wide("code", |it| it.row.flash.code.into()),
-    wide("tables", |it| it.row.flash.tables.into()),
-    wide("padding", |it| it.row.flash.padding.into()),
-    brief("SRAM", |it| it.row.sram.total.into()),
-    wide("data", |it| it.row.sram.data.into()),
-    wide("gaps", |it| it.row.sram.padding.into()),
-    wide("stack", |it| it.row.sram.stack.into()),
-    brief("kbit/s", |it| decimal(it.row.throughput_bps.map(|bps| bps / 1e3), 2)),
-    wide("paper enc", |it| it.paper.and_then(|paper| paper.encrypt).into()),
-    wide("paper dec", |it| it.paper.and_then(|paper| paper.decrypt).into()),
-    wide("paper bytes", |it| it.paper.and_then(|paper| paper.flash).into()),
-    text(brief("", |it| marks::of(it.row, it.results).into())),
+    text("variant", Always, name),
+    text("technique", Credits, |it| it.row.label.as_deref().into()),
+    text("device", Parts, |it| it.row.device.into()),
+    number("blocks", Parts, |it| it.row.blocks.into()),
+    number("encrypt", Always, |it| it.row.cycles.encrypt.into()),
+    number("decrypt", Always, |it| it.row.cycles.decrypt.into()),
+    number("setup", Always, |it| it.row.cycles.setup.into()),
+    number("transpose", Parts, |it| it.row.cycles.transpose.into()),
+    number("total", IfTotalled(true), |it| it.row.cycles.total.into()),
+    number("flash", Always, |it| it.row.flash.total.into()),
+    number("code", Parts, |it| it.row.flash.code.into()),
+    number("tables", Parts, |it| it.row.flash.tables.into()),
+    number("padding", Parts, |it| it.row.flash.padding.into()),
+    number("SRAM", Always, |it| it.row.sram.total.into()),
+    number("data", Parts, |it| it.row.sram.data.into()),
+    number("gaps", Parts, |it| it.row.sram.padding.into()),
+    number("stack", Parts, |it| it.row.sram.stack.into()),
+    number("kbit/s", IfTotalled(false), |it| {
+        it.row.throughput_bps.map_or(Cell::Empty, |bps| Cell::Decimal(bps / 1e3, 2))
+    }),
+    number("paper enc", Papers, |it| it.paper.and_then(|paper| paper.encrypt).into()),
+    number("paper dec", Papers, |it| it.paper.and_then(|paper| paper.decrypt).into()),
+    number("paper bytes", Papers, |it| it.paper.and_then(|paper| paper.flash).into()),
+    text("", Always, |it| marks::of(it.row, it.results).into()),
 ];
 
-/// The table for `run`. `published` supplies the paper's figures for the wide form.
+fn name(source: &Source<'_>) -> Cell {
+    let Measurement { variant, device, moved_for_room, .. } = source.row;
+    if *moved_for_room && !source.detail.parts {
+        format!("{variant} ({device})")
+    } else {
+        variant.clone()
+    }
+    .into()
+}
+
+/// The table for `run`. `published` supplies the papers' figures.
 pub fn results_table(results: &Results, published: &[Published], detail: Detail) -> Table {
-    let fields: Vec<&Field> =
-        FIELDS.iter().filter(|field| field.is_brief || detail == Detail::Wide).collect();
+    let paper_of =
+        |row: &Measurement| published.iter().find(|paper| paper.describes(row, results.scenario));
+    let has_papers = detail.papers && results.measurements().any(|row| paper_of(row).is_some());
+    let is_totalled =
+        matches!(results.scenario, Scenario::Block | Scenario::Cbc128 | Scenario::Ctr128);
+    let is_shown = |field: &&Field| match field.shown {
+        Always => true,
+        Parts => detail.parts,
+        Papers => has_papers,
+        Credits => detail.credits && results.measurements().any(|row| row.label.is_some()),
+        IfTotalled(wanted) => detail.parts || wanted == is_totalled,
+    };
+    let fields: Vec<&Field> = FIELDS.iter().filter(is_shown).collect();
+
     let mut table = Table::new(
         fields
             .iter()
             .map(|field| Column { title: field.title.into(), is_numeric: field.is_numeric }),
     );
-    table.caption = Some(format!(
-        "Scenario {}: cycles, bytes, and throughput at {} MHz",
-        results.scenario,
-        results.clock_hz as f64 / 1e6
-    ));
-    let mut paper_notes = Vec::new();
+    let (scenario, megahertz) = (results.scenario, results.clock_hz as f64 / 1e6);
+    let shows_throughput = detail.parts || !is_totalled;
+    let units = if shows_throughput {
+        format!("cycles, bytes, and throughput at {megahertz} MHz")
+    } else {
+        "cycles and bytes".into()
+    };
+    table.caption = Some(format!("Scenario {scenario}: {units}"));
     for row in &results.rows {
         match row {
             Row::Verified(row) => {
-                let paper = published.iter().find(|paper| paper.describes(row, results.scenario));
-                table
-                    .push(fields.iter().map(|field| (field.cell)(&Source { row, results, paper })));
-                paper_notes.extend(paper.and_then(|paper| {
-                    Some(format!("{}, as published: {}", row.variant, paper.note.as_ref()?))
-                }));
+                table.push(fields.iter().map(|field| {
+                    (field.cell)(&Source { row, results, paper: paper_of(row), detail })
+                }))
             }
             Row::Unverified(row) => table.push([row.variant.as_str().into(), "FAILED".into()]),
         }
     }
-    if results.measurements().next().is_some() {
-        table.notes.push("Every row with figures gave the right answers in the simulator.".into());
+    table.notes = notes::of(results);
+    if has_papers {
+        table.notes.push("The paper columns are published figures, and their bytes are code + tables. --published gives their sources and caveats.".into());
     }
-    table.notes.extend(marks::legend(results));
-    table.notes.extend(results.measurements().filter_map(range_note));
-    if detail == Detail::Wide && !paper_notes.is_empty() {
-        table.notes.push(
-            "The paper columns are published, not measured here; their bytes are code + tables."
-                .into(),
-        );
-        table.notes.extend(paper_notes);
+    if detail.credits {
+        table.notes.extend(notes::citations(results));
     }
-    table.notes.extend(
-        results
-            .skipped
-            .iter()
-            .map(|skipped| format!("Skipped {}: {}", skipped.variant, skipped.reason)),
+    table.provenance = vec![format!(
+        "present-bench {}, scenario {scenario}, clock {} Hz",
+        crate::VERSION,
+        results.clock_hz
+    )];
+    table.provenance.extend(
+        results.measurements().map(|row| format!("SHA-256 {} {}", row.program_sha256, row.variant)),
     );
     table
-}
-
-fn range_note(row: &Measurement) -> Option<String> {
-    let ranges = row.cycles_range?;
-    let phases = [
-        ("setup", ranges.setup),
-        ("transpose", ranges.transpose),
-        ("encrypt", ranges.encrypt),
-        ("decrypt", ranges.decrypt),
-    ];
-    let varying = phases.into_iter().filter_map(|(name, range)| {
-        range
-            .filter(|range| range.min != range.max)
-            .map(|range| format!("{name} took {} to {} cycles", range.min, range.max))
-    });
-    Some(format!("{}: {}", row.variant, varying.collect::<Vec<_>>().join(", ")))
 }

@@ -16,6 +16,8 @@ pub struct Table {
     pub rows: Vec<Vec<Cell>>,
     /// The legend and remarks that go under it.
     pub notes: Vec<String>,
+    /// What made the figures, which files carry as comments.
+    pub provenance: Vec<String>,
 }
 
 impl Table {

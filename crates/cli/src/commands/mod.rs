@@ -2,5 +2,6 @@
 
 pub mod asm;
 pub mod exec;
+pub mod export;
 pub mod list;
 pub mod run;

@@ -1,41 +1,113 @@
-use isa::Device;
-use report::Detail;
-use workbench::{Results, Row, Settings, address};
+use std::path::{Path, PathBuf};
 
-use crate::arguments::PlainFormat;
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use report::{Detail, Table, format};
+use workbench::{Published, Results, Row, SortKey, address};
+
+use crate::arguments::Measuring;
 use crate::{Verdict, bundled, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Names, parts of names, globs, configs or folders of configs [default: all bundled]
-    #[arg(value_name = "SELECTOR")]
-    selectors: Vec<String>,
-    /// Run on this device, in place of each config's own
-    #[arg(long, value_parser = address::device)]
-    device: Option<&'static Device>,
+    #[command(flatten)]
+    measuring: Measuring,
+    /// Put the best in this column first
+    #[arg(long, value_name = "COLUMN", ignore_case = true, value_parser = sort_key())]
+    sort: Option<SortKey>,
     /// Also show the device, the parts of each figure, and the paper's figures
     #[arg(long)]
     wide: bool,
+    /// Leave out rows that need more bytes of flash
+    #[arg(long, value_name = "N", value_parser = address::number)]
+    max_flash: Option<u64>,
+    /// Leave out rows that need more bytes of SRAM
+    #[arg(long, value_name = "N", value_parser = address::number)]
+    max_sram: Option<u64>,
+    /// Show published figures beside ours, with their sources and caveats
+    #[arg(long)]
+    published: bool,
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: PlainFormat,
+    format: Format,
+    /// Also write the results to this file: .json, .csv, .md, .tex or .txt
+    #[arg(long, value_name = "FILE", value_parser = export_target)]
+    export: Vec<(PathBuf, Format)>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum Format {
+    #[default]
+    #[value(alias = "txt")]
+    Table,
+    Json,
+    Csv,
+    #[value(alias = "markdown")]
+    Md,
+    #[value(alias = "tex")]
+    Latex,
+}
+
+fn export_target(path: &str) -> Result<(PathBuf, Format), String> {
+    let extension = Path::new(path).extension().unwrap_or_default().to_string_lossy();
+    let format = Format::from_str(&extension, true)
+        .map_err(|_| "its name must end in .json, .csv, .md, .tex or .txt")?;
+    Ok((path.into(), format))
+}
+
+fn sort_key() -> impl TypedValueParser<Value = SortKey> {
+    let value = |&(key, name): &(SortKey, &'static str)| match key {
+        SortKey::Variant => clap::builder::PossibleValue::new(name).alias("variant"),
+        SortKey::Encrypt => clap::builder::PossibleValue::new(name).alias("cycles"),
+        SortKey::Throughput => clap::builder::PossibleValue::new(name).alias("kbit/s"),
+        _ => name.into(),
+    };
+    PossibleValuesParser::new(SortKey::all().iter().map(value)).try_map(move |name| {
+        SortKey::all()
+            .iter()
+            .find(|entry| value(entry).matches(&name, true))
+            .map(|entry| entry.0)
+            .ok_or("no such column")
+    })
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
-    let mut settings = Settings::default();
-    settings.device = arguments.device;
-    let results = workbench::measure_all(&bundled::select(&arguments.selectors)?, &settings)?;
+    let (variants, settings) = arguments.measuring.resolve()?;
+    let mut results = workbench::measure_all(&variants, &settings)?;
     let verdict = report_problems(&results);
-    let detail = if arguments.wide { Detail::Wide } else { Detail::Brief };
-    output::print(&match arguments.format {
-        PlainFormat::Table => report::format::terminal(&report::results_table(
-            &results,
-            &bundled::published()?,
-            detail,
-        )),
-        PlainFormat::Json => report::json::results(&results, None),
-    })?;
+    results.limit(arguments.max_flash, arguments.max_sram);
+    if let Some(key) = arguments.sort {
+        results.sort(key);
+    }
+    let published = report::comparable(&bundled::published()?, &results);
+    output::print(&arguments.render(arguments.format, &results, &published))?;
+    for (path, format) in &arguments.export {
+        output::write_file(path, arguments.render(*format, &results, &published))?;
+    }
     Ok(verdict)
+}
+
+impl Arguments {
+    fn render(&self, format: Format, results: &Results, published: &[Published]) -> String {
+        let requested = self.published.then_some(published);
+        let draw: fn(&Table) -> String = match format {
+            Format::Json => return report::json::results(results, requested),
+            Format::Csv => {
+                return format::csv(&report::data_table(results, requested.unwrap_or_default()));
+            }
+            Format::Table => format::terminal,
+            Format::Md => format::markdown,
+            Format::Latex => format::latex,
+        };
+        let mut detail = Detail::default();
+        (detail.parts, detail.papers, detail.credits) =
+            (self.wide, self.wide || self.published, format != Format::Table);
+        let tables = [
+            Some(report::results_table(results, published, detail)),
+            requested.map(report::published_table),
+        ];
+        tables.iter().flatten().map(draw).collect::<Vec<_>>().join("\n")
+    }
 }
 
 fn report_problems(results: &Results) -> Verdict {

@@ -1,5 +1,11 @@
-//! The output formats of a [`Table`](crate::Table).
+//! The output formats of a [`Table`](crate::Table). In each, a user's text stays text.
 
+mod csv;
+mod latex;
+mod markdown;
 mod terminal;
 
-pub use terminal::terminal;
+pub use self::csv::csv;
+pub use self::latex::latex;
+pub use self::markdown::markdown;
+pub use self::terminal::terminal;

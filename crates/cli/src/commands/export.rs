@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, bail};
+use workbench::Error;
+
+use crate::{Verdict, bundled, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A bundled variant's name, a config, or CONFIG.toml:NAME for one of its variants
+    variant: String,
+    /// The folder to write to; it is made if need be
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// What every file and global symbol starts with [default: the cipher's name]
+    #[arg(long, value_name = "NAME")]
+    prefix: Option<String>,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    let variant = bundled::select_one(&arguments.variant)?;
+    let files =
+        match workbench::export(&variant, &bundled::templates()?, arguments.prefix.as_deref()) {
+            Err(Error::Failed(message) | Error::NoRoom(message)) => {
+                output::error(format!("{}: {message}", variant.name()));
+                return Ok(Verdict::Failed);
+            }
+            Err(Error::Unsuited(reason)) => bail!("cannot export {}: {reason}", variant.name()),
+            other => other?,
+        };
+    let folder = &arguments.out;
+    // Only an earlier export is replaced: a file of the user's own is not.
+    for path in files.iter().map(|file| folder.join(&file.name)) {
+        let is_foreign =
+            |bytes: Vec<u8>| !String::from_utf8_lossy(&bytes).contains("Exported by present-bench");
+        if path.is_file() && std::fs::read(&path).is_ok_and(is_foreign) {
+            bail!(
+                "{} is not from an export, and would be overwritten; choose another --out or --prefix",
+                path.display()
+            );
+        }
+    }
+    std::fs::create_dir_all(folder)
+        .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    for file in files {
+        let path = folder.join(file.name);
+        output::write_file(&path, file.text)?;
+        output::print(&format!("{}\n", image::text::printable(&path.to_string_lossy())))?;
+    }
+    Ok(Verdict::Passed)
+}

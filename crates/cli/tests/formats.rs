@@ -1,0 +1,27 @@
+//! CSV, Markdown and LaTeX.
+
+use crate::support::{TOY_ROUTINE, TOY_SOURCE, assert_snapshot, toy};
+
+const AWKWARD: &str = r#"
+name = '=a_b|c & 50% [x], "y" --> \z'
+label = '$x^2$ <b>#1</b> *~`{}'
+cite = '@them'
+"#;
+
+#[test]
+fn a_users_text_stays_text_in_every_format() {
+    let folder = toy(&format!("{AWKWARD}{TOY_ROUTINE}"), TOY_SOURCE);
+    for (format, file) in [("csv", "out.csv"), ("md", "out.MD"), ("latex", "out.tex")] {
+        let printed =
+            folder.run(&format!("run toy.toml --format {format} --export {file}")).success();
+        assert_eq!(folder.read(file), printed);
+        assert_snapshot(&format!("format-{format}"), &printed);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_written_is_an_error() {
+    let folder = toy(TOY_ROUTINE, TOY_SOURCE);
+    folder.run("run toy.toml --export out.xlsx").assert_says(2, "must end in .json");
+    folder.run("run toy.toml --export lost/out.csv").assert_says(2, "there is no folder lost");
+}

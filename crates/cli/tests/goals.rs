@@ -1,0 +1,66 @@
+//! Each paper's design is at least as good as the paper says.
+
+use crate::support::Folder;
+
+/// The most cycles to encrypt and to decrypt, and the most bytes of code and tables.
+const LIMITS: &[(&str, u64, Option<u64>, Option<u64>)] = &[
+    ("present80-speed", 8721, None, Some(1794)),
+    ("present80-speed-sram", 7729, None, None),
+    ("present80-size", 190_045, Some(253_380), Some(272)),
+    ("present80-size-unpacked", 186_883, Some(250_032), Some(274)),
+    ("present80-size-inline", 55784, Some(77300), Some(278)),
+    ("present80-size-inline-unpacked", 52622, Some(73952), Some(280)),
+    ("present128-size", 281_537, Some(571_730), Some(272)),
+    ("present128-size-unpacked", 278_189, Some(568_010), Some(274)),
+    ("present128-size-inline", 67854, Some(123_346), Some(290)),
+    ("present128-size-inline-unpacked", 64506, Some(119_626), Some(292)),
+    ("present80-size-encrypt", 190_045, None, Some(204)),
+    ("present80-size-registers", 93887, Some(105_605), Some(424)),
+    ("present80-squared", 10723, Some(11239), Some(936)),
+    ("present80-bitcopy", 10723, None, None),
+    ("present80-bitsliced", 23736, None, Some(4072)),
+    ("present80-p0p1", 4038, Some(4300), None),
+    ("present128-p0p1", 4038, Some(4300), None),
+    ("katan64-parallel", 23671, None, Some(380)),
+    ("prince-nibble", 5000, Some(5200), None),
+];
+
+#[test]
+fn the_papers_limits_are_met() {
+    let json = Folder::new().run("run --format json").json();
+    let figure = |name: &str, kind: &str, part: &str| {
+        let row =
+            json["results"].as_array().unwrap().iter().find(|row| row["variant"] == name).unwrap();
+        row[kind][part].as_u64().unwrap()
+    };
+    for &(name, encrypt, decrypt, bytes) in LIMITS {
+        assert!(figure(name, "cycles", "encrypt") <= encrypt, "{name}");
+        assert!(decrypt.is_none_or(|most| figure(name, "cycles", "decrypt") <= most), "{name}");
+        assert!(
+            bytes.is_none_or(|most| figure(name, "flash", "code")
+                + figure(name, "flash", "tables")
+                <= most),
+            "{name}"
+        );
+    }
+    let encrypt = |name| figure(name, "cycles", "encrypt");
+    assert!(encrypt("present80-squared-sram") + 248 <= encrypt("present80-squared"));
+}
+
+#[test]
+fn a_c_call_adds_at_most_600_cycles_a_block() {
+    let [core, c_call] = ["core", "c-call"].map(|scenario| {
+        Folder::new().run(&format!("run --scenario {scenario} --format json")).json()
+    });
+    assert_eq!(c_call["skipped"], serde_json::json!([]));
+    for (core, c_call) in
+        core["results"].as_array().unwrap().iter().zip(c_call["results"].as_array().unwrap())
+    {
+        let allowance = core["cycles"]["transpose"].as_u64().unwrap_or(0)
+            + 600 * core["blocks"].as_u64().unwrap();
+        for direction in ["encrypt", "decrypt"] {
+            let most = core["cycles"][direction].as_u64().map(|cycles| cycles + allowance);
+            assert!(c_call["cycles"][direction].as_u64() <= most, "{c_call}");
+        }
+    }
+}

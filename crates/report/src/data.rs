@@ -1,0 +1,45 @@
+//! Results as one flat table, for spreadsheets and scripts.
+
+use serde_json::{Value, json};
+use workbench::{Published, Results};
+
+use crate::{Cell, Column, Table};
+
+/// Each is the path of a JSON field, with `_` between its parts.
+const COLUMNS: &str = "variant cipher device scenario basis verified blocks shares key_schedule \
+    cycles.setup cycles.transpose cycles.encrypt cycles.decrypt cycles.total cycles_per_block \
+    clock_hz throughput_bps flash.code flash.tables flash.padding flash.total flash.setup \
+    flash.transpose flash.unreached sram.data sram.padding sram.stack sram.total unbeaten \
+    label cite note version program_sha256";
+
+/// Every figure, unrounded. `basis` is `measured`, or says how a published row was obtained.
+pub fn data_table(results: &Results, published: &[Published]) -> Table {
+    let mut table = Table::new(COLUMNS.split(' ').map(|path| Column::text(path.replace('.', "_"))));
+    let measured = results.rows.iter().map(|row| {
+        let mut fields = crate::json::row(row, results);
+        fields["basis"] = json!("measured");
+        fields["scenario"] = json!(results.scenario);
+        fields["version"] = json!(crate::VERSION);
+        fields["note"] = fields["error"].clone();
+        fields
+    });
+    let papers = published.iter().map(|paper| {
+        json!({
+            "variant": paper.name, "cipher": paper.cipher, "device": paper.device,
+            "scenario": paper.scenario, "basis": paper.basis, "blocks": paper.blocks,
+            "cycles": { "encrypt": paper.encrypt, "decrypt": paper.decrypt },
+            "flash": { "total": paper.flash }, "sram": { "total": paper.sram },
+            "cite": paper.source, "note": paper.note,
+        })
+    });
+    for fields in measured.chain(papers) {
+        table.push(COLUMNS.split(' ').map(|path| {
+            match path.split('.').fold(&fields, |value, name| &value[name]) {
+                Value::Null => Cell::Empty,
+                Value::String(text) => text.as_str().into(),
+                other => other.as_u64().map_or_else(|| other.to_string().into(), Cell::Integer),
+            }
+        }));
+    }
+    table
+}

@@ -1,0 +1,62 @@
+//! The table of published figures.
+
+use workbench::{Published, Results};
+
+use crate::{Cell, Column, Table};
+
+/// The published rows for the scenario and the ciphers of `results`.
+pub fn comparable(published: &[Published], results: &Results) -> Vec<Published> {
+    let compares = |paper: &&Published| {
+        paper.scenario == results.scenario.name()
+            && results.measurements().any(|row| row.cipher == paper.cipher)
+    };
+    published.iter().filter(compares).cloned().collect()
+}
+
+/// Published rows, with their sources and caveats as numbered notes.
+pub fn published_table(published: &[Published]) -> Table {
+    let numbers = ["blocks", "encrypt", "decrypt", "bytes", "SRAM"].map(Column::number);
+    let mut table = Table::new(
+        [Column::text("published")].into_iter().chain(numbers).chain([Column::text("note")]),
+    );
+    table.caption = Some(
+        "Published figures, not measured here. Bytes are code + tables, with no padding.".into(),
+    );
+    let mut notes: Vec<String> = Vec::new();
+    for paper in published {
+        let note = describe(paper);
+        let number = notes.iter().position(|other| *other == note).unwrap_or_else(|| {
+            notes.push(note);
+            notes.len() - 1
+        });
+        let name = Cell::from(format!("{} {}", paper.cipher, paper.name));
+        let figures = [
+            paper.blocks.into(),
+            paper.encrypt.into(),
+            paper.decrypt.into(),
+            paper.flash.into(),
+            paper.sram.into(),
+        ];
+        table.push([name].into_iter().chain(figures).chain([format!("({})", number + 1).into()]));
+    }
+    table.notes =
+        notes.iter().zip(1..).map(|(note, number)| format!("({number}) {note}")).collect();
+    if published.is_empty() {
+        table.notes.push("We know of none for this scenario and these ciphers.".into());
+    }
+    table
+}
+
+fn describe(paper: &Published) -> String {
+    let key_schedule = paper
+        .key_schedule_included
+        .map(|included| if included { "with key schedule" } else { "without key schedule" });
+    let parts = [
+        Some(paper.source.as_str()),
+        Some(paper.basis.meaning()),
+        paper.device.as_deref(),
+        key_schedule,
+        paper.note.as_deref(),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
