@@ -15,6 +15,7 @@ pub mod format;
 pub mod json;
 mod marks;
 mod notes;
+pub mod plot;
 mod published;
 mod results;
 mod table;
