@@ -10,5 +10,6 @@ mod figures;
 mod formats;
 mod goals;
 mod manual;
+mod plot;
 mod run;
 mod support;

@@ -1,4 +1,4 @@
-//! Results as tables and JSON.
+//! Results as tables, JSON and plots.
 //!
 //! Each kind of result turns into a [`Table`], and each output format is a function of that.
 //!

@@ -30,9 +30,9 @@ pub struct Arguments {
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
-    /// Also write the results to this file: .json, .csv, .md, .tex or .txt
+    /// Also write the results to this file: .json, .csv, .md, .tex, .txt, or .svg for plots
     #[arg(long, value_name = "FILE", value_parser = export_target)]
-    export: Vec<(PathBuf, Format)>,
+    export: Vec<(PathBuf, Export)>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -48,11 +48,21 @@ enum Format {
     Latex,
 }
 
-fn export_target(path: &str) -> Result<(PathBuf, Format), String> {
+/// What a file gets. Plots are no `Format`, since they are not for a terminal.
+#[derive(Clone, Copy)]
+enum Export {
+    Text(Format),
+    Plots,
+}
+
+fn export_target(path: &str) -> Result<(PathBuf, Export), String> {
     let extension = Path::new(path).extension().unwrap_or_default().to_string_lossy();
+    if extension.eq_ignore_ascii_case("svg") {
+        return Ok((path.into(), Export::Plots));
+    }
     let format = Format::from_str(&extension, true)
-        .map_err(|_| "its name must end in .json, .csv, .md, .tex or .txt")?;
-    Ok((path.into(), format))
+        .map_err(|_| "its name must end in .json, .csv, .md, .tex, .txt or .svg")?;
+    Ok((path.into(), Export::Text(format)))
 }
 
 fn sort_key() -> impl TypedValueParser<Value = SortKey> {
@@ -81,8 +91,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     }
     let published = report::comparable(&bundled::published()?, &results);
     output::print(&arguments.render(arguments.format, &results, &published))?;
-    for (path, format) in &arguments.export {
-        output::write_file(path, arguments.render(*format, &results, &published))?;
+    for (path, export) in &arguments.export {
+        let contents = match export {
+            Export::Text(format) => arguments.render(*format, &results, &published),
+            Export::Plots if arguments.published => report::plot::trade_offs(&results, &published),
+            Export::Plots => report::plot::trade_offs(&results, &[]),
+        };
+        output::write_file(path, contents)?;
     }
     Ok(verdict)
 }

@@ -1,0 +1,19 @@
+//! What a figure says of itself: its title, and where its numbers came from.
+
+use workbench::Results;
+
+use super::text;
+
+/// The SVG's `title` and `metadata` elements.
+pub(super) fn of(results: &Results) -> String {
+    let table = crate::results_table(results, &[], crate::Detail::default());
+    let provenance: String = table.provenance.iter().map(|line| escaped(line) + "\n").collect();
+    format!(
+        "<title>Throughput against flash and against latency</title>\n\
+         <metadata>\n{provenance}</metadata>\n"
+    )
+}
+
+fn escaped(line: &str) -> String {
+    text::legible(line).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
