@@ -61,7 +61,7 @@ pub struct Measuring {
     #[arg(value_name = "SELECTOR")]
     pub selectors: Vec<String>,
     /// What to run: the bare routines, or a use of the C interface
-    #[arg(long, default_value = "core", ignore_case = true, value_parser = scenario())]
+    #[arg(long, default_value = "core", ignore_case = true, value_parser = named(Scenario::all(), Scenario::name))]
     scenario: Scenario,
     /// Run on this device, in place of each config's own
     #[arg(long, value_parser = address::device)]
@@ -73,24 +73,30 @@ pub struct Measuring {
 
 impl Measuring {
     pub fn resolve(&self) -> Result<(Vec<Variant>, Settings), workbench::Error> {
+        Ok((bundled::select(&self.selectors)?, self.settings()?))
+    }
+
+    pub fn settings(&self) -> Result<Settings, workbench::Error> {
         let mut settings = Settings::default();
         (settings.scenario, settings.device, settings.clock_hz) =
             (self.scenario, self.device, self.clock);
         settings.templates = Some(bundled::templates()?);
-        Ok((bundled::select(&self.selectors)?, settings))
+        Ok(settings)
     }
 }
 
-fn scenario() -> impl TypedValueParser<Value = Scenario> {
-    PossibleValuesParser::new(Scenario::all().iter().map(|scenario| scenario.name())).try_map(
-        |name| {
-            Scenario::all()
-                .iter()
-                .copied()
-                .find(|scenario| scenario.name().eq_ignore_ascii_case(&name))
-                .ok_or("no such scenario")
-        },
-    )
+/// Parses one of `choices` by its name.
+pub fn named<T: Copy + Send + Sync>(
+    choices: &'static [T],
+    name_of: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().copied().map(name_of)).try_map(move |name| {
+        choices
+            .iter()
+            .copied()
+            .find(|&choice| name_of(choice).eq_ignore_ascii_case(&name))
+            .ok_or("no such choice")
+    })
 }
 
 /// Hertz, from `8MHz`, `32.768 kHz` or `16000000`.

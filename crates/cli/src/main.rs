@@ -13,6 +13,7 @@ const WHAT_TO_TRY: &str = "\
 Try:
   present-bench run               measure every bundled variant
   present-bench run --wide speed  the fast ones, with the parts of each figure
+  present-bench tui               explore, profile and debug them
   present-bench list              see what is bundled
   present-bench run mine.toml     check and measure your own code";
 
@@ -28,6 +29,10 @@ struct Cli {
 enum Command {
     /// Check variants against their cipher, and show their cycles, flash and SRAM
     Run(commands::run::Arguments),
+    /// Explore trade-offs, profile and debug, and rebuild on each save
+    Tui(commands::tui::Arguments),
+    /// Show where a routine's cycles go
+    Profile(commands::profile::Arguments),
     /// List the bundled variants
     List(commands::list::Arguments),
     /// Assemble a source into Intel HEX
@@ -53,6 +58,8 @@ fn dispatch(command: Option<Command>) -> anyhow::Result<Verdict> {
         Some(Command::Asm(arguments)) => commands::asm::run(&arguments),
         Some(Command::Exec(arguments)) => commands::exec::run(&arguments),
         Some(Command::Export(arguments)) => commands::export::run(&arguments),
+        Some(Command::Profile(arguments)) => commands::profile::run(&arguments),
+        Some(Command::Tui(arguments)) => commands::tui::run(&arguments),
         None => {
             output::print(&<Cli as clap::CommandFactory>::command().render_help().to_string())?;
             Ok(Verdict::Passed)

@@ -34,8 +34,17 @@ never_read:
 #[test]
 fn flash_is_what_the_routines_can_reach() {
     let row = toy_row(&toy(TOY_ROUTINE, WITH_TABLE));
-    assert_eq!(flash_parts(&row), json!([18, 4, 12, 34, 30]));
+    assert_eq!(flash_parts(&row), json!([18, 4, 14, 36, 30]));
     assert_eq!(row["cycles"]["encrypt"], 13);
+}
+
+#[test]
+fn unreached_code_does_not_hide_padding() {
+    let with_driver = WITH_TABLE.replace("encrypt:", "main: .rept 5\n nop\n .endr\nencrypt:");
+    assert_eq!(
+        toy_row(&toy(TOY_ROUTINE, &with_driver))["flash"]["total"],
+        toy_row(&toy(TOY_ROUTINE, WITH_TABLE))["flash"]["total"]
+    );
 }
 
 #[test]

@@ -11,5 +11,8 @@ mod formats;
 mod goals;
 mod manual;
 mod plot;
+mod profile;
 mod run;
 mod support;
+mod terminal;
+mod tui;

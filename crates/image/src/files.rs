@@ -12,6 +12,11 @@ pub const MAX_FILE_BYTES: u64 = 16 << 20;
 pub trait Files: Send + Sync {
     /// The whole of the file at `path`.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+
+    /// Whether paths are those of the file system.
+    fn is_disk(&self) -> bool {
+        false
+    }
 }
 
 /// The file system. It reads regular files of up to [`MAX_FILE_BYTES`].
@@ -19,6 +24,10 @@ pub trait Files: Send + Sync {
 pub struct Disk;
 
 impl Files for Disk {
+    fn is_disk(&self) -> bool {
+        true
+    }
+
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         // Checked before opening, because opening a named pipe can wait for ever.
         let metadata = fs::metadata(path)?;

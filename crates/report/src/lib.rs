@@ -16,13 +16,15 @@ pub mod json;
 mod marks;
 mod notes;
 pub mod plot;
+pub mod profile;
 mod published;
 mod results;
 mod table;
 mod variants;
 
 pub use data::data_table;
-pub use published::{comparable, published_table};
+pub use marks::of as marks_of;
+pub use published::{comparable, describe as describe_published, published_table};
 pub use results::{Detail, results_table};
 pub use table::{Cell, Column, Table};
 pub use variants::variants_table;

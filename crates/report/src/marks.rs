@@ -42,7 +42,8 @@ const MARKS: &[Mark] = &[
     Mark { sign: '!', meaning: "has warnings", applies: |row, _| !row.warnings.is_empty() },
 ];
 
-pub(crate) fn of(row: &Measurement, results: &Results) -> String {
+/// The marks that a row has in its table.
+pub fn of(row: &Measurement, results: &Results) -> String {
     MARKS.iter().filter(|mark| (mark.applies)(row, results)).map(|mark| mark.sign).collect()
 }
 

@@ -1,7 +1,7 @@
 //! What a table of results says below its rows.
 
 use isa::Device;
-use workbench::{KeySchedule, Measurement, Results, Scenario};
+use workbench::{KeySchedule, Measurement, Phase, Results, Scenario};
 
 use crate::marks;
 
@@ -62,13 +62,7 @@ fn row_note(row: &Measurement, results: &Results) -> Option<String> {
     }
     parts.extend(row.cycles.transpose.map(|cycles| format!("transposing takes {cycles} more")));
     if let Some(ranges) = row.cycles_range {
-        let phases = [
-            ("setup", ranges.setup),
-            ("transpose", ranges.transpose),
-            ("encrypt", ranges.encrypt),
-            ("decrypt", ranges.decrypt),
-        ];
-        for (name, range) in phases {
+        for (name, range) in Phase::all().iter().map(|&phase| (phase.name(), ranges.of(phase))) {
             let varying = range.filter(|range| range.min != range.max);
             parts.extend(
                 varying.map(|range| format!("{name} took {} to {} cycles", range.min, range.max)),

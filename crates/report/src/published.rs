@@ -47,7 +47,8 @@ pub fn published_table(published: &[Published]) -> Table {
     table
 }
 
-fn describe(paper: &Published) -> String {
+/// A published row's source, basis and caveats.
+pub fn describe(paper: &Published) -> String {
     let key_schedule = paper
         .key_schedule_included
         .map(|included| if included { "with key schedule" } else { "without key schedule" });

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use isa::{ByteAddress, Cycles, Device, Reg};
-use sim::{Cause, Fault};
+use sim::{Cause, Fault, Limits, Machine, Observer, Stop};
 
 use crate::cases::{self, Case};
 use crate::config::{Layout, Phase, Variant};
@@ -27,6 +27,11 @@ pub(crate) struct Trial {
     pub stack_depth: u16,
     pub peripheral_warnings: Vec<String>,
     pub clobbered: BTreeSet<(ByteAddress, Reg)>,
+}
+
+/// An observer that is also told where each call starts.
+pub(crate) trait Watcher: Observer {
+    fn begin(&mut self, entry: ByteAddress);
 }
 
 /// Why a case failed.
@@ -59,6 +64,19 @@ impl Variant {
         options.defines.clone_from(&self.defines);
         options.include_dirs.clone_from(&self.include);
         Loaded::read(&self.build_paths(), &*self.files, &options)
+    }
+
+    /// The config and every file that its build reads, if they are on the disk and so can change.
+    pub fn files_on_disk(&self) -> Vec<std::path::PathBuf> {
+        if !self.files.is_disk() {
+            return Vec::new();
+        }
+        let read = match self.build(self.device()) {
+            Ok(loaded) => loaded.image.sources.into_iter().map(|source| source.path).collect(),
+            Err(Error::Assembly(errors)) => errors.paths().to_vec(),
+            Err(_) => Vec::new(),
+        };
+        [&[self.path().to_owned()], self.sources(), &read].concat()
     }
 
     /// Its sources as images and messages name them.
@@ -132,6 +150,26 @@ impl Bench {
             trial.clobbered.append(&mut session.clobbered);
         }
         Ok(trial)
+    }
+
+    /// Runs a case that is known to pass, and shows `watcher` the calls that are `watched`.
+    pub fn observe(&self, case: &Case, watched: &[bool], watcher: &mut impl Watcher) {
+        struct Selective<'a, W>(std::slice::Iter<'a, bool>, &'a mut W);
+        impl<W: Watcher> Runner for Selective<'_, W> {
+            fn run(
+                &mut self,
+                call: &Call,
+                machine: &mut Machine,
+                limits: &Limits,
+            ) -> Result<Stop, Fault> {
+                if self.0.next() != Some(&true) {
+                    return machine.run(limits);
+                }
+                self.1.begin(call.entry);
+                machine.run_observed(limits, self.1)
+            }
+        }
+        _ = self.trial(case, &[], &mut Selective(watched.iter(), watcher));
     }
 
     pub fn explain(&self, call: &Call, fault: Fault) -> Error {

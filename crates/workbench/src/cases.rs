@@ -43,6 +43,40 @@ impl Case {
         Self::from_vector(&Vector { key: Some(key), context: None, plaintext, ciphertext }, 1)
     }
 
+    /// A case with this key (or context) and input, and whether its right answer is known.
+    pub fn asking(variant: &Variant, key: &[u8], input: &[u8], direction: Phase) -> (Self, bool) {
+        let is_external = variant.key_schedule() == KeySchedule::External;
+        if let Some(model) = variant.model.filter(|_| !is_external) {
+            let plaintext = if direction == Phase::Decrypt {
+                each_block(key, input, |key, block| model.decrypt(key, block))
+            } else {
+                input.to_vec()
+            };
+            return (Self::from_model(model, key.to_vec(), plaintext), true);
+        }
+        let (key, context) =
+            if is_external { (None, Some(key.to_vec())) } else { (Some(key.to_vec()), None) };
+        let is_same = |case: &Self| {
+            (is_external && case.context == context || !is_external && case.key == key)
+                && case.input(direction) == input
+        };
+        if let Some(known) = variant
+            .vectors
+            .iter()
+            .map(|vector| Self::from_vector(vector, variant.blocks()))
+            .find(is_same)
+        {
+            return (known, true);
+        }
+        (
+            Self::from_vector(
+                &Vector { key, context, plaintext: input.to_vec(), ciphertext: input.to_vec() },
+                1,
+            ),
+            false,
+        )
+    }
+
     fn from_vector(vector: &Vector, blocks: usize) -> Self {
         let exchange = |input: &[u8], expected: &[u8]| Exchange {
             input: input.repeat(blocks),
@@ -59,9 +93,17 @@ impl Case {
 
 /// Encrypts each whole block of `blocks` by itself.
 pub(crate) fn encrypt(model: Cipher, key: &[u8], blocks: &[u8]) -> Vec<u8> {
+    each_block(key, blocks, |key, block| model.encrypt(key, block))
+}
+
+fn each_block(key: &[u8], blocks: &[u8], cipher: impl Fn(u128, u64) -> u64) -> Vec<u8> {
     let key = key.iter().fold(0, |number, &byte| number << 8 | u128::from(byte));
-    let blocks = blocks.as_chunks().0.iter();
-    blocks.flat_map(|&block| model.encrypt(key, u64::from_be_bytes(block)).to_be_bytes()).collect()
+    blocks
+        .as_chunks()
+        .0
+        .iter()
+        .flat_map(|&block| cipher(key, u64::from_be_bytes(block)).to_be_bytes())
+        .collect()
 }
 
 pub(crate) fn random_bytes(random: &mut fastrand::Rng, count: usize) -> Vec<u8> {

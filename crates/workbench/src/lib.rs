@@ -29,12 +29,16 @@ mod arrange;
 mod bench;
 mod cases;
 mod config;
+mod debugger;
 mod error;
 mod export;
 mod footprint;
 mod harness;
+mod inspection;
+mod listing;
 mod measure;
 mod measurement;
+mod profile;
 pub mod program;
 mod published;
 mod scenario;
@@ -44,14 +48,19 @@ mod suggest;
 mod warnings;
 
 pub use arrange::SortKey;
-pub use config::Variant;
+pub use config::{Phase, Variant};
+pub use debugger::{Debugger, Motion};
 pub use error::Error;
 pub use export::{ExportedFile, Templates, export};
+pub use footprint::{MemoryMap, Region, RegionKind};
+pub use inspection::Inspection;
+pub use listing::{LineCost, ListedLine, Listing};
 pub use measure::{measure, measure_all};
 pub use measurement::{
     Checked, CycleRange, FlashUse, KeySchedule, Measurement, Phases, Reference, Results, Row,
     Skipped, SramUse, Unverified,
 };
+pub use profile::{CallCost, FunctionCost, InstructionCost, Profile, Share, StackCost};
 pub use published::{Basis, Published};
 pub use select::{load_all, select};
 pub use settings::{Scenario, Settings};

@@ -10,21 +10,32 @@ use sha2::{Digest, Sha256};
 use crate::bench::Verified;
 use crate::config::Phase;
 use crate::footprint::Footprint;
-use crate::harness::Plan;
+use crate::harness::{Call, Plan};
 use crate::{
-    Checked, CycleRange, Error, Measurement, Phases, Results, Row, Scenario, Settings, Skipped,
-    Unverified, Variant, scenario, warnings,
+    Checked, CycleRange, Error, Inspection, Measurement, Phases, Results, Row, Scenario, Settings,
+    Skipped, Unverified, Variant, scenario, warnings,
 };
 
 /// Builds `variant`, checks it, and measures it.
 pub fn measure(variant: &Variant, settings: &Settings) -> Result<Measurement, Error> {
+    Inspection::new(variant, settings).map(|inspection| inspection.measurement().clone())
+}
+
+/// Checks the bare routines, and then the scenario.
+pub(crate) fn verify(variant: &Variant, settings: &Settings) -> Result<Verified, Error> {
+    match settings.scenario.job(variant) {
+        Some(job) => scenario::verify(job, &verify_core(variant, None)?, settings),
+        None => verify_core(variant, settings.device),
+    }
+}
+
+pub(crate) fn figures(
+    variant: &Variant,
+    settings: &Settings,
+    verified: &Verified,
+    footprint: &Footprint,
+) -> Measurement {
     let job = settings.scenario.job(variant);
-    let core = verify_core(variant, settings.device.filter(|_| job.is_none()))?;
-    let verified = match job {
-        Some(job) => scenario::verify(job, &core, settings)?,
-        None => core,
-    };
-    let footprint = Footprint::of(&verified);
     let flash = if job.is_some() { footprint.relocated_flash } else { footprint.flash };
     let mut per_case: Vec<_> =
         verified.trials.iter().map(|trial| by_phase(&verified.bench.plan, &trial.cycles)).collect();
@@ -35,7 +46,7 @@ pub fn measure(variant: &Variant, settings: &Settings) -> Result<Measurement, Er
     let blocks = job.map_or(variant.blocks(), |job| job.blocks);
     let cycles_per_block = cycles.encrypt.map(|cycles| cycles.0 as f64 / blocks as f64);
     let block_bits = 8.0 * variant.block_bytes as f64;
-    Ok(Measurement {
+    Measurement {
         variant: variant.name().to_owned(),
         cipher: variant.cipher().to_owned(),
         device: verified.bench.loaded.device().name,
@@ -61,8 +72,8 @@ pub fn measure(variant: &Variant, settings: &Settings) -> Result<Measurement, Er
         program_sha256: hex::encode(Sha256::digest(intel_hex::write(
             &verified.bench.loaded.image.flash,
         ))),
-        warnings: warnings::find(&verified),
-    })
+        warnings: warnings::find(verified),
+    }
 }
 
 /// Checks the bare routines. What only another device makes impossible is no failure.
@@ -92,11 +103,24 @@ pub fn measure_all(variants: &[Variant], settings: &Settings) -> Result<Results,
         variants.par_iter().with_max_len(1).map(|variant| measure(variant, settings)).collect();
     let mut results = Results::new(settings);
     for (variant, outcome) in variants.iter().zip(outcomes) {
+        results.add(variant, settings, outcome)?;
+    }
+    Ok(results)
+}
+
+impl Results {
+    /// Files what came of measuring `variant`. An error in the input is handed back.
+    pub fn add(
+        &mut self,
+        variant: &Variant,
+        settings: &Settings,
+        outcome: Result<Measurement, Error>,
+    ) -> Result<(), Error> {
         let name = variant.name().to_owned();
         match outcome {
-            Ok(measurement) => results.rows.push(Row::Verified(Box::new(measurement))),
-            Err(Error::Unsuited(reason)) => results.skipped.push(Skipped { variant: name, reason }),
-            Err(Error::Failed(error)) => results.rows.push(Row::Unverified(Unverified {
+            Ok(measurement) => self.rows.push(Row::Verified(Box::new(measurement))),
+            Err(Error::Unsuited(reason)) => self.skipped.push(Skipped { variant: name, reason }),
+            Err(Error::Failed(error)) => self.rows.push(Row::Unverified(Unverified {
                 variant: name,
                 cipher: variant.cipher().to_owned(),
                 device: settings.device.unwrap_or(variant.device()).name,
@@ -104,27 +128,26 @@ pub fn measure_all(variants: &[Variant], settings: &Settings) -> Result<Results,
             })),
             Err(error) => return Err(error),
         }
+        Ok(())
     }
-    Ok(results)
 }
 
-/// One case's cycles by phase. A `before` or `after` that both directions have is counted once.
+/// Whether each call counts: a `before` or `after` that both directions have does so only once.
+pub(crate) fn counted_calls(plan: &Plan) -> Vec<bool> {
+    let identity = |call: &Call| (call.phase, call.entry, call.limits.until, call.limits.through);
+    let of_encrypt: BTreeSet<_> =
+        plan.calls().filter(|call| call.routine == Phase::Encrypt).map(identity).collect();
+    plan.calls()
+        .map(|call| call.routine != Phase::Decrypt || !of_encrypt.contains(&identity(call)))
+        .collect()
+}
+
 fn by_phase(plan: &Plan, cycles: &[Cycles]) -> BTreeMap<Phase, Cycles> {
     let mut phases = BTreeMap::new();
-    let mut counted = BTreeSet::new();
-    let mut cycles = cycles.iter();
-    for routine in plan.routines() {
-        let mut own = Vec::new();
-        for (call, &cycles) in routine.calls.iter().zip(&mut cycles) {
-            let identity = (call.phase, call.entry, call.limits.until, call.limits.through);
-            if routine.phase != Phase::Decrypt || !counted.contains(&identity) {
-                *phases.entry(call.phase).or_default() += cycles;
-            }
-            own.push(identity);
-        }
-        if routine.phase == Phase::Encrypt {
-            counted.extend(own);
-        }
+    for ((call, &cycles), _) in
+        plan.calls().zip(cycles).zip(counted_calls(plan)).filter(|(_, counts)| *counts)
+    {
+        *phases.entry(call.phase).or_default() += cycles;
     }
     phases
 }

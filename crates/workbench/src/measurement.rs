@@ -3,7 +3,7 @@
 use isa::Cycles;
 use serde::{Deserialize, Serialize};
 
-use crate::{Scenario, Settings};
+use crate::{Phase, Scenario, Settings};
 
 /// The figures of one variant that gave the right answer in every case.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -136,6 +136,18 @@ pub struct Phases<T> {
     pub decrypt: Option<T>,
     /// The sum of the others.
     pub total: T,
+}
+
+impl<T: Copy> Phases<T> {
+    /// The figure of one phase.
+    pub fn of(&self, phase: Phase) -> Option<T> {
+        match phase {
+            Phase::Setup => self.setup,
+            Phase::Transpose => self.transpose,
+            Phase::Encrypt => self.encrypt,
+            Phase::Decrypt => self.decrypt,
+        }
+    }
 }
 
 /// The least and the most cycles seen.

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use image::{Files, Image, intel_hex};
-use isa::{ByteAddress, Device};
+use isa::{ByteAddress, Device, Flow};
 use sim::{Cause, Fault, Machine, Program};
 
 use crate::Error;
@@ -107,6 +107,19 @@ impl Loaded {
         } else {
             format!("{address} ({})", known.join(", "))
         }
+    }
+
+    /// The instruction at `address`, with a jump's target by name or address.
+    pub fn disassemble(&self, address: ByteAddress) -> Option<String> {
+        let instruction = self.program.instruction(address)?;
+        Some(match instruction.flow(address.word(), self.device()) {
+            Flow::Branch(target) | Flow::Jump(target) | Flow::Call(target) => {
+                let target =
+                    self.image.symbolic_address(target.byte()).unwrap_or(target.byte().to_string());
+                format!("{} {target}", instruction.mnemonic())
+            }
+            _ => instruction.to_string(),
+        })
     }
 
     /// A fault's place, instruction and cause, and the way out if there is an obvious one.

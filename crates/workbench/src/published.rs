@@ -76,6 +76,17 @@ impl Published {
             .map_err(|error| Error::in_file(path, error.to_string()))
     }
 
+    /// Bits encrypted a second at `clock_hz`, if `encrypt` is the cycles of encryption alone.
+    pub fn throughput_bps(&self, clock_hz: u64) -> Option<f64> {
+        let cycles = self
+            .encrypt
+            .filter(|&cycles| cycles > 0 && self.scenario != Scenario::Cbc128.name())?;
+        Some(
+            (8 * ciphers::Cipher::BLOCK_BYTES * self.blocks) as f64 * clock_hz as f64
+                / cycles as f64,
+        )
+    }
+
     /// Whether this is the row that `measurement`'s config names as its design's own.
     pub fn describes(&self, measurement: &Measurement, scenario: Scenario) -> bool {
         measurement

@@ -26,12 +26,7 @@ pub(crate) fn find(verified: &Verified) -> Vec<String> {
         verified.trials.iter().flat_map(|trial| &trial.peripheral_warnings).collect();
     warnings.extend(peripherals.into_iter().cloned());
 
-    let mut search = Search { verified, clobbered: BTreeSet::new(), culprits: Vec::new() };
-    search.clobbered.extend(verified.trials.iter().flat_map(|trial| &trial.clobbered));
-    // A pattern and its complement give every bit both values.
-    for flip in [0x00, 0xff] {
-        search.narrow(&search.leftovers(flip));
-    }
+    let search = Search::run(verified);
     warnings.extend(search.culprits.iter().map(|&culprit| search.describe(culprit)));
     warnings.extend(search.clobbered.iter().map(|&(entry, register)| {
         let function = loaded.image.symbolic_address(entry).unwrap_or(entry.to_string());
@@ -45,6 +40,12 @@ pub(crate) fn find(verified: &Verified) -> Vec<String> {
     warnings
 }
 
+/// The warnings about what is read before it is set.
+pub(crate) fn unset_reads(verified: &Verified) -> Vec<String> {
+    let search = Search::run(verified);
+    search.culprits.iter().map(|&culprit| search.describe(culprit)).collect()
+}
+
 /// Reruns a case with junk where the simulator has zeros, and finds the junk that matters.
 struct Search<'a> {
     verified: &'a Verified,
@@ -52,7 +53,18 @@ struct Search<'a> {
     culprits: Vec<Leftover>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn run(verified: &'a Verified) -> Self {
+        let clobbered =
+            verified.trials.iter().flat_map(|trial| &trial.clobbered).copied().collect();
+        let mut search = Self { verified, clobbered, culprits: Vec::new() };
+        // A pattern and its complement give every bit both values.
+        for flip in [0x00, 0xff] {
+            search.narrow(&search.leftovers(flip));
+        }
+        search
+    }
+
     /// Everything but r1 and static data, which start-up code sets, and the interrupt flag.
     fn leftovers(&self, flip: u8) -> Vec<Leftover> {
         let loaded = &self.verified.bench.loaded;

@@ -10,8 +10,8 @@ use crate::support::Folder;
 
 const STOP_AT_EXIT: &str = ".global exit\nexit: break\n";
 /// Tables and code in front of the library's, so that it is not where the workbench puts it.
-const CLUTTER: &str =
-    ".section .progmem.gcc_clutter,\"a\"\n.space 77\n.section .init1,\"ax\"\n.space 34\n";
+const CLUTTER: &str = ".section .progmem.gcc_clutter,\"a\"\n.space 77\n.section .init1,\"ax\"\n.space 34\n\
+    #ifdef INTERRUPTS\n.section .progmem.data,\"a\"\n.space 70000\n#endif\n";
 
 /// The build, with the header and the `.S` files in `folder`.
 fn with_export(build: Gcc, folder: &Folder, prefix: &str) -> Gcc {

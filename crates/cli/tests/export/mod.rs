@@ -107,6 +107,22 @@ fn the_glue_serves_any_place() {
     toy(prepared, &format!("{TOY_SOURCE}setup: ret")).run("export toy.toml --out lib").success();
 }
 
+/// Adds a zero from a table, whose index is added to the low byte of its address only.
+const NO_CARRY: &str =
+    "ldi r30, lo8(table)\n ldi r31, hi8(table)\n subi r30, -9\n lpm\n add r2, r0\n ret
+    .section .progmem.table,\"a\"\n table: .fill 9, 1, 1\n .byte 0";
+
+#[test]
+fn names_comments_and_includes_survive_an_export() {
+    let source = "#include \"once.h\" /* a comment\n that goes on */\n#include \"once.h\"\n.data\ndata: .space 2\n.text\nroutine crypt";
+    let header = "#pragma once\n.macro routine name\n.global en\\name\nen\\name: lds r2, data\n lds r3, data+1\n add r2, r4\n add r3, r5\n ret\n.endm";
+    let folder =
+        toy(&TOY_ROUTINE.replace("block = 'r2..r3'", "block = 'data'\noutput = 'r2..r3'"), source)
+            .with("once.h", header);
+    folder.run("export toy.toml --out lib").success();
+    assert!(folder.read("lib/toy_core.S").contains(".global __do_copy_data"));
+}
+
 #[test]
 fn what_cannot_be_a_library_is_refused_with_the_reason() {
     for (routine, source, reason) in [
@@ -120,6 +136,12 @@ fn what_cannot_be_a_library_is_refused_with_the_reason() {
             format!("{TOY_ROUTINE}until = 'encrypt+4'"),
             TOY_SOURCE.to_owned(),
             "does not end by returning",
+        ),
+        (TOY_ROUTINE.to_owned(), TOY_SOURCE.replace("ret", "add r2, r9\n ret"), "r9 is read at"),
+        (
+            TOY_ROUTINE.to_owned(),
+            TOY_SOURCE.replace("ret", NO_CARRY),
+            "when a linker moves its tables",
         ),
     ] {
         let folder = toy(&routine, &source);

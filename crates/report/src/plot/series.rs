@@ -1,6 +1,6 @@
 //! Results as the points to draw, cipher by cipher.
 
-use workbench::{KeySchedule, Measurement, Published, Results, Row, Scenario};
+use workbench::{KeySchedule, Measurement, Published, Results, Row};
 
 use super::marker::Marker;
 use super::text;
@@ -86,20 +86,11 @@ fn measured_point(row: &Measurement) -> Option<Point> {
 }
 
 fn published_point(paper: &Published, results: &Results) -> Option<Point> {
-    // There a published figure also covers decryption and the key schedules.
-    if results.scenario == Scenario::Cbc128 {
-        return None;
-    }
-    // A published row has no block size, but a measured row of its cipher implies one.
-    let bps_at_one_cycle_a_block = (results.measurements())
-        .filter(|row| row.cipher == paper.cipher)
-        .find_map(|row| Some((row.throughput_bps? * row.cycles_per_block?).round()))?;
-    let encrypt_cycles = paper.encrypt? as f64;
     Point {
         label: label(&paper.name, &paper.cipher, paper.key_schedule_included != Some(false)),
         flash_bytes: paper.flash?.into(),
-        encrypt_cycles,
-        kbit_per_second: bps_at_one_cycle_a_block * paper.blocks as f64 / encrypt_cycles / 1e3,
+        encrypt_cycles: paper.encrypt? as f64,
+        kbit_per_second: paper.throughput_bps(results.clock_hz)? / 1e3,
         is_published: true,
     }
     .if_positive()

@@ -17,16 +17,28 @@ const ARGUMENT_REGISTERS: [u8; 9] = [24, 22, 20, 18, 16, 14, 12, 10, 8];
 const MAX_STEPS: usize = 16;
 
 /// The figure that a call's cycles and bytes go to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Phase {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Phase {
+    /// What runs once for each key.
     Setup,
+    /// Into and out of a sliced form.
     Transpose,
+    /// Encryption.
     Encrypt,
+    /// Decryption.
     Decrypt,
 }
 
 impl Phase {
-    pub fn name(self) -> &'static str {
+    /// Every phase.
+    pub const fn all() -> &'static [Self] {
+        &[Self::Setup, Self::Transpose, Self::Encrypt, Self::Decrypt]
+    }
+
+    /// Its name in configs and results.
+    pub const fn name(self) -> &'static str {
         match self {
             Self::Setup => "setup",
             Self::Transpose => "transpose",

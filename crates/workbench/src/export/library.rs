@@ -7,7 +7,7 @@ use isa::Reg;
 
 use super::route::{Route, Router};
 use super::templates::{Templates, inert};
-use super::{core, emit};
+use super::{core, emit, portability};
 use crate::bench::Verified;
 use crate::config::{Operand, Phase};
 use crate::footprint::Footprint;
@@ -39,8 +39,10 @@ pub(crate) struct Library {
 
 impl Library {
     pub fn new(verified: &Verified, templates: &Templates, prefix: &str) -> Result<Self, Error> {
-        Self::build(verified, templates, prefix)
-            .map_err(|reason| Error::Unsuited(format!("it has no C interface, because {reason}")))
+        let unsuited = |reason| Error::Unsuited(format!("it has no C interface, because {reason}"));
+        let library = Self::build(verified, templates, prefix).map_err(unsuited)?;
+        portability::check(&library, &verified.cases).map_err(unsuited)?;
+        Ok(library)
     }
 
     fn build(verified: &Verified, templates: &Templates, prefix: &str) -> Result<Self, String> {

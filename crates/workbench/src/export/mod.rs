@@ -3,6 +3,7 @@
 mod core;
 mod emit;
 mod library;
+mod portability;
 mod route;
 mod templates;
 

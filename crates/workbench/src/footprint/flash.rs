@@ -1,6 +1,6 @@
 //! Flash as code, tables, padding and what is never reached.
 
-use image::{Content, Space};
+use image::{Content, Image, Space};
 use isa::ByteAddress;
 
 use super::{Usage, Users, reach, user};
@@ -25,15 +25,16 @@ impl Role {
     }
 }
 
-pub(super) fn account(roles: &[Role]) -> FlashUse {
-    let mut flash = FlashUse::default();
+pub(super) fn account(image: &Image, roles: &[Role]) -> FlashUse {
+    let mut flash =
+        FlashUse { padding: padding_without_the_rest(image, roles), ..FlashUse::default() };
     for &role in roles {
         match role {
             Role::Code(_) => flash.code += 1,
             Role::Table(_) => flash.tables += 1,
-            Role::Padding => flash.padding += 1,
+
             Role::Unreached => flash.unreached += 1,
-            Role::Empty => {}
+            Role::Padding | Role::Empty => {}
         }
         if let Role::Code(users) | Role::Table(users) = role {
             flash.setup += u32::from(users == user(Phase::Setup));
@@ -42,6 +43,41 @@ pub(super) fn account(roles: &[Role]) -> FlashUse {
     }
     flash.total = flash.code + flash.tables + flash.padding;
     flash
+}
+
+/// The padding that the counted bytes would need by themselves: unreached ones may fill a gap.
+fn padding_without_the_rest(image: &Image, roles: &[Role]) -> u32 {
+    let (mut address, mut total) = (0, 0);
+    // How far the next byte would move down, and how much of that is in front of the program.
+    let (mut freed, mut leading) = (0, None);
+    for run in roles.chunk_by(|a, b| a == b) {
+        let length = run.len() as u32;
+        address += length;
+        match run[0] {
+            Role::Padding => {
+                let sections =
+                    image.sections.iter().filter(|section| section.space == Space::Flash);
+                let around = sections.filter(|section| {
+                    section.range.contains(&address) || section.range.contains(&(address - 1))
+                });
+                let alignment = around
+                    .map(|section| section.alignment)
+                    .max()
+                    .unwrap_or(1)
+                    .min(1 << address.trailing_zeros());
+                // A gap that no alignment explains leads to a fixed address.
+                let needed = if length < alignment {
+                    (length + freed) % alignment
+                } else {
+                    length + freed.saturating_sub(leading.unwrap_or(0))
+                };
+                (total, freed) = (total + needed, (freed + length).saturating_sub(needed));
+            }
+            role if role.is_counted() => _ = leading.get_or_insert(freed),
+            _ => freed += length,
+        }
+    }
+    total
 }
 
 pub(super) fn roles(bench: &Bench, usage: &Usage) -> Vec<Role> {

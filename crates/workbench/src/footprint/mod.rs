@@ -1,6 +1,7 @@
 //! The memory that a variant's routines use.
 
 mod flash;
+mod map;
 mod reach;
 mod relocation;
 mod sram;
@@ -10,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use isa::{ByteAddress, Cycles, Reg};
 use sim::{Access, Fault, Limits, Machine, Observer, Route, Step, Stop};
 
+pub use self::map::{MemoryMap, Region, RegionKind};
 use crate::bench::Verified;
 use crate::config::Phase;
 use crate::harness::{Call, Runner};
@@ -74,6 +76,7 @@ pub(crate) struct Footprint {
     pub sram: SramUse,
     /// Flash, with the most padding that a linker could add.
     pub relocated_flash: FlashUse,
+    pub map: MemoryMap,
     undeclared_sram: bool,
     written: BTreeMap<Phase, u32>,
 }
@@ -86,7 +89,7 @@ impl Footprint {
         let stack = verified.trials.iter().map(|trial| trial.stack_depth).max().unwrap_or(0);
         let sram = sram::account(bench, &usage, stack);
 
-        let flash = flash::account(&roles);
+        let flash = flash::account(image, &roles);
         let mut written = usage.written_by_routine.clone();
         for call in bench.plan.calls() {
             *written.entry(call.routine).or_default() |=
@@ -95,6 +98,7 @@ impl Footprint {
         Self {
             relocated_flash: relocation::worst_case(image, &roles, flash),
             flash,
+            map: map::of(bench, &usage, &roles, stack),
             undeclared_sram: sram::has_undeclared(bench, &usage, stack),
             sram,
             written,

@@ -21,6 +21,11 @@ pub(crate) enum Placement {
     Below,
 }
 
+impl Placement {
+    /// In the order to try them.
+    pub const ALL: [Self; 3] = [Self::Apart, Self::Packed, Self::Below];
+}
+
 /// The operands in one buffer, each with the offsets of its start and end.
 type Shape = BTreeMap<Operand, (usize, usize)>;
 

@@ -28,8 +28,20 @@ impl Job {
         device: &'static Device,
         cases: Vec<Case>,
     ) -> Result<Verified, Error> {
-        let (sources, block_bytes) =
+        self.verify_behind("", library, device, cases)
+    }
+
+    /// As [`Self::verify`], with the source `in_front` linked first.
+    pub fn verify_behind(
+        self,
+        in_front: &str,
+        library: &Library,
+        device: &'static Device,
+        cases: Vec<Case>,
+    ) -> Result<Verified, Error> {
+        let (mut sources, block_bytes) =
             (library.sources(&[self.mode], ""), library.variant.block_bytes);
+        sources.insert(0, ("in front.S".into(), in_front.into()));
         let names: Vec<&String> = sources.iter().map(|(name, _)| name).collect();
         // The counter or IV and the data are one operand, so that both are checked.
         let call = |direction: &str| match self.mode {

@@ -8,6 +8,7 @@ pub(crate) use self::job::Job;
 use crate::bench::Verified;
 use crate::cases::{self, Case};
 use crate::export::{Library, Mode, default_prefix};
+use crate::footprint::Footprint;
 use crate::{Error, Scenario, Settings, Variant};
 
 /// The cipher has passed its own cases by now, so these test only the glue and the mode.
@@ -50,10 +51,19 @@ pub(crate) fn verify(job: Job, core: &Verified, settings: &Settings) -> Result<V
         let reason = match job.verify(&library, device, cases.clone()) {
             Err(Error::NoRoom(_)) => format!("the {device} has too little SRAM"),
             Err(Error::Assembly(errors)) => errors.summary(),
+            Ok(verified) if may_overflow(&verified) => format!("the {device} has too little flash"),
             other => return other,
         };
         device = larger.next().ok_or(Error::Unsuited(reason))?;
     }
+}
+
+/// Whether a linker's padding could take the program past the end of flash.
+fn may_overflow(verified: &Verified) -> bool {
+    let (image, size) = (&verified.bench.loaded.image, verified.bench.loaded.device().flash_bytes);
+    let bound =
+        image.flash.end().0 + image.sections.iter().map(|section| section.alignment).sum::<u32>();
+    bound > size && Footprint::of(verified).relocated_flash.total > size
 }
 
 fn cases_for(job: Job, core: &Verified) -> Result<Vec<Case>, Error> {

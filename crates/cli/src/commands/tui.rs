@@ -1,0 +1,49 @@
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use tui::{Headless, Project};
+use workbench::Error;
+
+use crate::arguments::Measuring;
+use crate::{Verdict, bundled, output};
+
+const PICTURE_SIZE: (u16, u16) = (132, 30);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    measuring: Measuring,
+    /// Write a picture of the screen, in place of opening it
+    #[arg(long, value_name = "FILE.svg")]
+    screenshot: Option<PathBuf>,
+    /// The keys to press before the picture is taken
+    #[arg(long, requires = "screenshot")]
+    keys: Option<String>,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    let selectors = arguments.measuring.selectors.clone();
+    // A config with a mistake in it is shown and watched. Any other bad selector stops here.
+    match bundled::select(&selectors) {
+        Err(Error::File { line: Some(_), .. }) | Ok(_) => {}
+        Err(error) => return Err(error.into()),
+    }
+    let project = Project::new(
+        move || bundled::select(&selectors),
+        arguments.measuring.settings()?,
+        bundled::published()?,
+    );
+    if let Some(path) = &arguments.screenshot {
+        let mut screen = Headless::new(project);
+        screen.press(arguments.keys.as_deref().unwrap_or_default());
+        output::write_file(path, screen.svg(PICTURE_SIZE.0, PICTURE_SIZE.1))?;
+        return Ok(Verdict::Passed);
+    }
+    let has_terminal = io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
+    ensure!(has_terminal, "the TUI needs a terminal; use `present-bench run` for a table");
+    tui::run(project).context("the terminal failed")?;
+    Ok(Verdict::Passed)
+}

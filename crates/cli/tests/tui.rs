@@ -1,0 +1,149 @@
+//! The TUI's views and keys, on ratatui's test back end.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use image::Disk;
+use tui::{Headless, Project};
+use workbench::{Published, Settings, Templates, Variant};
+
+use crate::support::{Folder, ROOT, TOY_ROUTINE, TOY_SOURCE, assert_snapshot, toy};
+
+/// Three bundled configs, by the relative paths that the screen shows.
+fn bundled() -> Headless {
+    let mut settings = Settings::default();
+    settings.templates = Some(Templates::load(Path::new("asm/modes"), &Disk).unwrap());
+    let selectors =
+        ["present80-size.toml:present80-size", "present80-speed.toml", "prince-nibble.toml"]
+            .map(|name| format!("bench-configs/{name}"));
+    let published = Published::load(Path::new("bench-configs/published.csv"), &Disk).unwrap();
+    Headless::new(Project::new(move || workbench::select(&selectors, &[]), settings, published))
+}
+
+fn open(folder: &Folder) -> Headless {
+    let path = folder.path("toy.toml");
+    Headless::new(Project::new(
+        move || Variant::load(&path, Arc::new(Disk)),
+        Settings::default(),
+        Vec::new(),
+    ))
+}
+
+#[track_caller]
+fn assert_shows(screen: &Headless, text: &str) {
+    let shown = screen.text(160, 40);
+    assert!(shown.contains(text), "no {text:?} in\n{shown}");
+}
+
+#[test]
+fn each_view_is_pinned() {
+    let mut screen = bundled();
+    for (name, keys) in [
+        ("trade-offs", ""),
+        ("profile", "2jj"),
+        ("debugger", "3sssssss"),
+        ("memory", "4]"),
+        ("compare", "5"),
+        ("help", "?"),
+    ] {
+        screen.press(keys);
+        assert_snapshot(&format!("tui-{name}"), &(screen.text(80, 24) + &screen.text(140, 32)));
+    }
+    screen.press("\x1b1pxll");
+    assert_snapshot("tui-published", &screen.text(140, 32));
+}
+
+#[test]
+fn any_keys_draw_at_any_size() {
+    let mut screen = bundled();
+    let mut random = fastrand::Rng::with_seed(1);
+    let keys: Vec<char> =
+        "1234512345jkjkhlgG[]rsnobRzpx ?/fmwKBa\n\n\n\x1b\x1b\x1b\x08".chars().collect();
+    for _ in 0..1500 {
+        screen.press(&keys[random.usize(..keys.len())].to_string());
+        let (columns, rows) =
+            [(random.u16(1..12), random.u16(1..12)), (random.u16(1..220), random.u16(1..70))]
+                [random.usize(..2)];
+        assert_eq!(screen.text(columns, rows).lines().count(), usize::from(rows));
+    }
+}
+
+#[test]
+fn search_limits_and_scenario_change_the_rows() {
+    let mut screen = bundled();
+    screen.press("/SRAM\n");
+    assert!(!screen.text(160, 40).contains("prince"));
+    screen.press("\x1bfx\n");
+    assert_shows(&screen, "`x` is not a decimal");
+    screen.press("\x08500\nc");
+    assert_shows(&screen, "Scenario c-call, flash ≤ 500, 3 left out");
+}
+
+#[test]
+fn a_save_shows_the_change_or_the_problem() {
+    let folder = toy(TOY_ROUTINE, TOY_SOURCE);
+    let mut screen = open(&folder);
+    for (file, contents, shown) in [
+        ("toy.S", TOY_SOURCE.replace("ret", "mul r0, r0"), "`mul` does not exist"),
+        ("toy.S", TOY_SOURCE.replace("add r3", "sub r3"), "actual   21f3"),
+        ("toy.S", TOY_SOURCE.replace("ret", "nop\n ret"), "toy: encrypt 7 (+1), flash 8 (+2)"),
+        ("toy.toml", "cipher =".to_owned(), "toy.toml:1: "),
+    ] {
+        fs::write(folder.path(file), contents).unwrap();
+        screen.rebuild();
+        assert_shows(&screen, shown);
+    }
+}
+
+#[test]
+fn the_debugger_moves_every_way_through_a_wrong_program() {
+    let source = "#define low r3\nencrypt: rcall high\n sts 0x70, low\n sub low, r5\n ret\nhigh: add r2, r4\n ret\n";
+    let folder = toy(TOY_ROUTINE, source);
+    let mut screen = open(&folder);
+    for (keys, shown) in [
+        ("3s", "cycle 3 "),
+        ("o", "cycle 8 "),
+        ("b", "cycle 4 "),
+        ("Rn", "cycle 8 "),
+        ("zs", "stopwatch 2"),
+        ("Rw0x70\nc", "wrote to 0x0070"),
+        ("Rw\nwlow\nc", "cycle 11 "),
+        ("Rw\nGk c", "breakpoint  0x000a high"),
+        ("c", "gave 0107, but 010b is right"),
+        ("K\x08\x08\n", "the key is 2 bytes long, not 1"),
+        ("01\ncc", "gave 0108 "),
+    ] {
+        screen.press(keys);
+        assert_shows(&screen, shown);
+    }
+}
+
+#[test]
+fn stepping_back_far_into_a_run_restores_the_screen() {
+    let mut screen = bundled();
+    screen.press("3cbbb");
+    let before = screen.text(100, 30);
+    screen.press("ssbb");
+    assert_eq!(screen.text(100, 30), before);
+    // The routine ends with `brne`, `sbiw` and `ret`: 7 of its 187113 cycles.
+    assert!(before.contains("cycle 187106"), "{before}");
+}
+
+#[test]
+fn the_readmes_picture_is_current() {
+    let (folder, path) = (Folder::new(), Path::new(ROOT).join("docs/tui.svg"));
+    folder.run("tui --screenshot tui.svg --keys j").success();
+    if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
+        fs::write(&path, folder.read("tui.svg")).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).unwrap() == folder.read("tui.svg"),
+        "INSTA_UPDATE=always rewrites docs/tui.svg"
+    );
+}
+
+#[test]
+fn without_a_terminal_it_says_to_use_run() {
+    Folder::new().run("tui").assert_says(2, "use `present-bench run`");
+}

@@ -1,0 +1,265 @@
+//! All that the screen is drawn from.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use isa::{ByteAddress, Cycles};
+use workbench::{
+    Debugger, Error, Inspection, Listing, Measurement, Motion, Phase, Profile, Results, SortKey,
+    Variant,
+};
+
+use crate::Project;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tab {
+    #[default]
+    TradeOffs,
+    Profile,
+    Debugger,
+    Memory,
+    Compare,
+}
+
+impl Tab {
+    pub const ALL: [Self; 5] =
+        [Self::TradeOffs, Self::Profile, Self::Debugger, Self::Memory, Self::Compare];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::TradeOffs => "Trade-offs",
+            Self::Profile => "Profile",
+            Self::Debugger => "Debugger",
+            Self::Memory => "Memory",
+            Self::Compare => "Compare",
+        }
+    }
+}
+
+/// What the profile tab lists beside the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Breakdown {
+    #[default]
+    Functions,
+    Labels,
+    Branches,
+    Mix,
+}
+
+impl Breakdown {
+    pub const ALL: [Self; 4] = [Self::Functions, Self::Labels, Self::Branches, Self::Mix];
+
+    /// Where each of its rows is in the program.
+    pub fn addresses(self, profile: &Profile) -> Vec<ByteAddress> {
+        match self {
+            Self::Functions => profile.functions.iter().map(|function| function.address).collect(),
+            Self::Labels => profile.labels.iter().map(|share| share.address).collect(),
+            Self::Branches => profile.branches().iter().map(|(cost, _)| cost.address).collect(),
+            Self::Mix => profile.mix.iter().map(|share| share.address).collect(),
+        }
+    }
+}
+
+pub const SORT_KEYS: [(Option<SortKey>, &str); 9] = [
+    (None, ""),
+    (Some(SortKey::Variant), "variant"),
+    (Some(SortKey::Encrypt), "encrypt"),
+    (Some(SortKey::Decrypt), "decrypt"),
+    (Some(SortKey::Setup), "setup"),
+    (Some(SortKey::Total), "total"),
+    (Some(SortKey::Flash), "flash"),
+    (Some(SortKey::Sram), "SRAM"),
+    (Some(SortKey::Throughput), "kbit/s"),
+];
+
+/// A variant, as of the last build.
+#[derive(Clone)]
+pub struct Entry {
+    pub variant: Variant,
+    pub outcome: Result<Inspection, Setback>,
+    /// The files whose change would change it.
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Clone)]
+pub enum Setback {
+    /// It does not build, or gives a wrong answer.
+    Broken(String),
+    Skipped(String),
+}
+
+/// What takes too long to work out for every variant up front.
+pub struct Details {
+    pub profiles: Vec<Profile>,
+    pub listing: Listing,
+}
+
+impl Details {
+    pub fn profile(&self, routine: Phase) -> Option<&Profile> {
+        self.profiles.iter().find(|profile| profile.routine == routine)
+    }
+}
+
+#[derive(Default)]
+pub struct Filters {
+    pub sort: usize,
+    pub search: String,
+    pub max_flash: Option<u64>,
+    pub max_sram: Option<u64>,
+    pub shows_published: bool,
+    pub plots_latency: bool,
+}
+
+pub struct Debugging {
+    pub variant: String,
+    pub generation: u64,
+    pub debugger: Debugger,
+    /// The data space before the last motion, to light what that changed.
+    pub before: Vec<u8>,
+    pub cursor: usize,
+    pub stopwatch_zero: Cycles,
+    pub first_address: u16,
+    pub is_running: bool,
+}
+
+/// What a line of typed text is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Question {
+    Search,
+    MaxFlash,
+    MaxSram,
+    Key,
+    Block,
+    Watch,
+    Address,
+}
+
+pub struct Prompt {
+    pub question: Question,
+    pub text: String,
+    pub error: Option<String>,
+}
+
+pub struct App {
+    pub project: Project,
+    pub tab: Tab,
+    pub entries: Vec<Entry>,
+    /// Counts builds, so that the late answer to an old one is dropped.
+    pub generation: u64,
+    pub is_building: bool,
+    /// Each variant's last figures, which outlive a broken save.
+    pub last_good: HashMap<String, Measurement>,
+    pub filters: Filters,
+    pub selected: Option<String>,
+    /// The other side of a comparison.
+    pub marked: Option<String>,
+    pub routine: Phase,
+    pub details: HashMap<String, Arc<Details>>,
+    pub requested: HashSet<String>,
+    pub breakdown: Breakdown,
+    /// The row of the list in the profile, memory or compare tab.
+    pub cursor: usize,
+    /// The source line, while the keys move that in place of the list.
+    pub source_cursor: Option<usize>,
+    pub debugging: Option<Debugging>,
+    /// The variant, routine and build that a debugger was last asked for, and why there is none.
+    pub debugger_request: Option<((String, Phase, u64), Option<String>)>,
+    /// Motions asked for while the debugger was loading or running.
+    pub queued: std::collections::VecDeque<Motion>,
+    pub prompt: Option<Prompt>,
+    /// The first line shown, while the help is open.
+    pub help: Option<usize>,
+    /// What the last save changed.
+    pub notice: Option<String>,
+    /// What is wrong with the last save, until it is dismissed or mended.
+    pub problem: Option<String>,
+    pub is_done: bool,
+}
+
+impl App {
+    pub fn new(project: Project) -> Self {
+        Self {
+            project,
+            tab: Tab::default(),
+            entries: Vec::new(),
+            generation: 0,
+            is_building: false,
+            last_good: HashMap::new(),
+            filters: Filters::default(),
+            selected: None,
+            marked: None,
+            routine: Phase::Encrypt,
+            details: HashMap::new(),
+            requested: HashSet::new(),
+            breakdown: Breakdown::default(),
+            cursor: 0,
+            source_cursor: None,
+            debugging: None,
+            debugger_request: None,
+            queued: Default::default(),
+            prompt: None,
+            help: None,
+            notice: None,
+            problem: None,
+            is_done: false,
+        }
+    }
+
+    /// The rows that pass the search and the limits, sorted.
+    pub fn results(&self) -> Results {
+        let mut results = Results::new(&self.project.settings);
+        let search = self.filters.search.to_lowercase();
+        let matches = |entry: &&Entry| {
+            let texts = [Some(entry.variant.name()), entry.variant.label()];
+            texts.into_iter().flatten().any(|text| text.to_lowercase().contains(&search))
+        };
+        for entry in self.entries.iter().filter(matches) {
+            let outcome = match &entry.outcome {
+                Ok(inspection) => Ok(inspection.measurement().clone()),
+                Err(Setback::Broken(message)) => Err(Error::Failed(message.clone())),
+                Err(Setback::Skipped(reason)) => Err(Error::Unsuited(reason.clone())),
+            };
+            // Only errors of other kinds are handed back.
+            _ = results.add(&entry.variant, &self.project.settings, outcome);
+        }
+        results.limit(self.filters.max_flash, self.filters.max_sram);
+        if let Some(key) = SORT_KEYS[self.filters.sort].0 {
+            results.sort(key);
+        }
+        results
+    }
+
+    pub fn visible_names(&self) -> Vec<String> {
+        self.results().rows.iter().map(|row| row.variant().to_owned()).collect()
+    }
+
+    pub fn entry(&self, name: Option<&str>) -> Option<&Entry> {
+        self.entries.iter().find(|entry| Some(entry.variant.name()) == name)
+    }
+
+    pub fn selected_entry(&self) -> Option<&Entry> {
+        self.entry(self.selected.as_deref())
+    }
+
+    /// The marked variant; or else, so that there is something to see, a neighbour of the selected.
+    pub fn other_entry(&self) -> Option<&Entry> {
+        let names = self.visible_names();
+        let row = names.iter().position(|name| Some(name) == self.selected.as_ref());
+        let neighbour = row.and_then(|row| names.get(row.checked_sub(1).unwrap_or(1)));
+        self.entry(self.marked.as_deref()).or(self.entry(neighbour.map(String::as_str)))
+    }
+
+    pub fn details_of(&self, entry: &Entry) -> Option<&Details> {
+        self.details.get(entry.variant.name()).map(Arc::as_ref)
+    }
+
+    /// The debugger, if it is on the selected variant's chosen routine.
+    pub fn current_debugging(&self) -> Option<&Debugging> {
+        self.debugging.as_ref().filter(|it| {
+            Some(&it.variant) == self.selected.as_ref()
+                && it.debugger.routine() == self.routine
+                && it.generation == self.generation
+        })
+    }
+}

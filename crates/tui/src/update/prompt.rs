@@ -1,0 +1,89 @@
+//! Lines of typed text.
+
+use workbench::address;
+
+use crate::command::Command;
+use crate::state::{App, Prompt, Question};
+
+impl App {
+    pub(super) fn ask(&mut self, question: Question) {
+        let limit = |limit: Option<u64>| limit.map(|bytes| bytes.to_string()).unwrap_or_default();
+        let text = match (question, self.current_debugging().map(|debugging| &debugging.debugger)) {
+            (Question::Search, _) => self.filters.search.clone(),
+            (Question::MaxFlash, _) => limit(self.filters.max_flash),
+            (Question::MaxSram, _) => limit(self.filters.max_sram),
+            (_, None) => return,
+            (Question::Key, Some(debugger)) => hex::encode(debugger.key()),
+            (Question::Block, Some(debugger)) => hex::encode(debugger.input()),
+            (Question::Watch | Question::Address, Some(_)) => String::new(),
+        };
+        self.prompt = Some(Prompt { question, text, error: None });
+    }
+
+    pub(super) fn edit_prompt(&mut self, command: Command) {
+        let Some(mut prompt) = self.prompt.take() else { return };
+        prompt.error = None;
+        let mut stays_open = true;
+        match command {
+            Command::Type(text) => prompt.text += &text,
+            Command::Erase => _ = prompt.text.pop(),
+            Command::EraseAll => prompt.text.clear(),
+            Command::Escape => (prompt.text, stays_open) = (String::new(), false),
+            Command::Enter => {
+                prompt.error = self.answer(prompt.question, prompt.text.trim()).err();
+                stays_open = prompt.error.is_some();
+            }
+            _ => {}
+        }
+        if prompt.question == Question::Search {
+            self.filters.search = prompt.text.trim().to_owned();
+        }
+        self.prompt = stays_open.then_some(prompt);
+    }
+
+    fn answer(&mut self, question: Question, text: &str) -> Result<(), String> {
+        let limit = || (!text.is_empty()).then(|| address::number(text)).transpose();
+        match question {
+            Question::Search => {}
+            Question::MaxFlash => self.filters.max_flash = limit()?,
+            Question::MaxSram => self.filters.max_sram = limit()?,
+            _ => self.answer_for_debugger(question, text)?,
+        }
+        Ok(())
+    }
+
+    fn answer_for_debugger(&mut self, question: Question, text: &str) -> Result<(), String> {
+        let it = self.idle_debugging().ok_or("the debugger is busy")?;
+        let debugger = &mut it.debugger;
+        let loaded = debugger.loaded();
+        let named = loaded
+            .image
+            .register_names
+            .iter()
+            .find(|(name, _)| name == text)
+            .map(|(_, register)| register.number().into());
+        let location =
+            || named.map_or_else(|| address::data(text, 1, &loaded.image, loaded.device()), Ok);
+        match question {
+            Question::Address => it.first_address = location()?,
+            Question::Watch if text.is_empty() => debugger.watched.clear(),
+            Question::Watch => {
+                let address = location()?;
+                if !debugger.watched.remove(&address) {
+                    debugger.watched.insert(address);
+                }
+            }
+            _ => {
+                let (typed, key, input) =
+                    (address::hex_bytes(text)?, debugger.key().to_vec(), debugger.input().to_vec());
+                let fresh = if question == Question::Key {
+                    debugger.with_inputs(typed, input)
+                } else {
+                    debugger.with_inputs(key, typed)
+                };
+                it.restart(fresh.map_err(|error| error.to_string())?);
+            }
+        }
+        Ok(())
+    }
+}

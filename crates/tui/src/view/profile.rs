@@ -1,0 +1,127 @@
+//! A list of where the cycles go, and the source with its counts.
+
+use ratatui::Frame;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Paragraph;
+use workbench::{ListedLine, Listing, Profile};
+
+use super::figures_or_reason;
+use super::widgets::{self, ACCENT, CURSOR, bar, message, pane, window};
+use crate::state::{App, Breakdown};
+
+/// From this many columns, the list goes beside the source.
+const WIDE: u16 = 130;
+const LIST_COLUMNS: u16 = 56;
+const HEAT_COLUMNS: usize = 4;
+
+pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) {
+    let entry = app.selected_entry();
+    if figures_or_reason(frame, area, entry).is_none() {
+        return;
+    }
+    let details = entry.and_then(|entry| app.details_of(entry));
+    let Some((details, profile)) =
+        details.and_then(|details| Some((details, details.profile(app.routine)?)))
+    else {
+        return message(frame, area, "Profiling…");
+    };
+    let table = match app.breakdown {
+        Breakdown::Functions => report::profile::functions(profile),
+        Breakdown::Labels => report::profile::labels(profile),
+        Breakdown::Branches => report::profile::branches(profile),
+        Breakdown::Mix => report::profile::mix(profile),
+    };
+    let [heading, rest] = Layout::vertical([Length(1), Fill(1)]).areas(area);
+    let [list, source] = match area.width >= WIDE {
+        true => Layout::horizontal([Length(LIST_COLUMNS), Fill(1)]).spacing(1).areas(rest),
+        false => Layout::vertical([
+            Length((table.rows.len().min(200) as u16 + 2).min(rest.height * 4 / 9)),
+            Fill(1),
+        ])
+        .areas(rest),
+    };
+    let name = image::text::printable(&profile.variant);
+    frame.render_widget(
+        Line::from(format!("{name}: {} takes {} cycles", profile.routine.name(), profile.cycles))
+            .bold(),
+        heading,
+    );
+
+    let choice = |it: Breakdown| {
+        Span::styled(
+            format!(" {it:?} "),
+            if it == app.breakdown { ACCENT.reversed() } else { Style::reset() },
+        )
+    };
+    let inside = pane(frame, list, Breakdown::ALL.into_iter().map(choice).collect::<Line<'_>>());
+    widgets::table(frame, inside, &table, app.cursor, |index| {
+        match (index == app.cursor, app.source_cursor) {
+            (true, None) => CURSOR,
+            (true, Some(_)) => Style::new().underlined(),
+            (false, _) => Style::new(),
+        }
+    });
+    draw_source(frame, source, app, profile, &details.listing);
+}
+
+fn draw_source(frame: &mut Frame<'_>, area: Rect, app: &App, profile: &Profile, listing: &Listing) {
+    let lines = listing.lines();
+    let cursor = app.source_cursor.or(app.profile_line()).unwrap_or(0);
+    let inside = pane(frame, area, super::source_title(listing, cursor));
+    let hottest = lines
+        .iter()
+        .filter_map(|line| line.cost(profile))
+        .map(|cost| cost.cycles.0)
+        .max()
+        .unwrap_or(1);
+    let digits = hottest.to_string().len().max("cycles".len());
+    let position_width =
+        lines.iter().map(|line| line.position.len()).max().unwrap_or(0).max("line".len());
+
+    let row = |index: usize| {
+        let line: &ListedLine = &lines[index];
+        let cost = line.cost(profile);
+        let figures = cost.map_or(" ".repeat(2 * digits + 1), |cost| {
+            format!("{:>digits$} {:>digits$}", cost.count, cost.cycles)
+        });
+        let heat =
+            bar(cost.map_or(0.0, |cost| cost.cycles.0 as f64 / hottest as f64), HEAT_COLUMNS);
+        let taken = cost.and_then(|cost| {
+            Some(format!("  ← taken {}, not {}", cost.taken?, cost.count - cost.taken?))
+        });
+        let text = if taken.is_some() {
+            line.text.split(';').next().unwrap_or_default().trim_end()
+        } else {
+            &line.text
+        };
+        let style = match app.source_cursor {
+            Some(_) if index == cursor => CURSOR,
+            None if index == cursor => Style::new().bold(),
+            _ => Style::new(),
+        };
+        let position = format!(" {:>position_width$} ", line.position).dim();
+        Line::from(vec![
+            figures.into(),
+            " ".into(),
+            heat.red(),
+            position,
+            Span::styled(text, style),
+            taken.unwrap_or_default().magenta(),
+        ])
+    };
+    let header =
+        format!("{:>digits$} {:>digits$} heat {:>position_width$}", "count", "cycles", "line");
+    let height = inside.height.saturating_sub(1);
+    // What the list points at starts near the top, so that what follows it is in view.
+    let centre = if app.source_cursor.is_some() {
+        cursor
+    } else {
+        (cursor + usize::from(height / 2)).saturating_sub(1)
+    };
+    let rows =
+        [Line::from(header).bold()].into_iter().chain(window(centre, lines.len(), height).map(row));
+    frame.render_widget(Paragraph::new(rows.collect::<Vec<_>>()), inside);
+}

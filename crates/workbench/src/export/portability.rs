@@ -1,0 +1,62 @@
+//! Whether a library works in a program other than the one that it was measured in.
+
+use std::collections::BTreeSet;
+
+use isa::Device;
+
+use super::{Library, Mode};
+use crate::cases::Case;
+use crate::footprint::Footprint;
+use crate::scenario::Job;
+use crate::{Error, Region, RegionKind, warnings};
+
+const MOST_SHIFTS: usize = 4;
+const PAGE_BYTES: u32 = 256;
+
+/// Runs the library with junk in the registers, and with its tables and variables across pages.
+pub(super) fn check(library: &Library, cases: &[Case]) -> Result<(), String> {
+    let variant = &library.variant;
+    let roomy = Device::all()
+        .iter()
+        .rfind(|device| device.return_address_bytes() == 2)
+        .unwrap_or(variant.device());
+    let job =
+        Job { mode: Mode::Blocks, blocks: variant.blocks(), decrypts: variant.decrypt.is_some() };
+    let cases: Vec<Case> =
+        cases.iter().rev().take(2).map(|known| job.known_case(variant, known)).collect();
+    let run = |in_front: &str, symptom: &str| {
+        job.verify_behind(in_front, library, roomy, cases.clone()).map_err(|error| match error {
+            Error::Assembly(errors) => {
+                format!("its exported source does not build: {}", errors.summary())
+            }
+            _ => symptom.to_owned(),
+        })
+    };
+    let first = run("", "it does not work on another device, at another address, or through C")?;
+    if let Some(warning) = warnings::unset_reads(&first).into_iter().next() {
+        return Err(warning);
+    }
+    let map = Footprint::of(&first).map;
+    let (flash, sram) =
+        (straddling(&map.flash, RegionKind::Table), straddling(&map.sram, RegionKind::Data));
+    for index in 0..flash.len().max(sram.len()) {
+        let [flash, sram] = [&flash, &sram].map(|shifts| shifts[index % shifts.len()]);
+        run(
+            // Junk, not zeros, so that a stray read changes the result.
+            &format!(
+                ".section .vectors,\"ax\"\n.space {flash}, 0xa5\n.data\n.space {sram}, 0xa5\n"
+            ),
+            "it goes wrong when a linker moves its tables or variables",
+        )?;
+    }
+    Ok(())
+}
+
+/// How far to move everything so that each such region starts just before a later page.
+fn straddling(regions: &[Region], kind: RegionKind) -> Vec<u32> {
+    let starts =
+        regions.iter().filter(|region| region.kind == kind).map(|region| region.range.start & !1);
+    let shifts: BTreeSet<u32> =
+        starts.chain([0]).map(|start| 2 * PAGE_BYTES - 2 - start % PAGE_BYTES).collect();
+    shifts.into_iter().take(MOST_SHIFTS).collect()
+}

@@ -1,0 +1,165 @@
+//! A program as lines to read: its source, and disassembly where there is none.
+
+use std::collections::BTreeMap;
+
+use image::{Content, SourceLine, Space};
+use isa::{ByteAddress, Cycles};
+
+use crate::Profile;
+use crate::program::Loaded;
+
+const TAB_COLUMNS: usize = 8;
+
+/// The lines of every source file that holds code, then any code that has no source.
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    lines: Vec<ListedLine>,
+    by_address: BTreeMap<ByteAddress, usize>,
+}
+
+/// One line of a [`Listing`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ListedLine {
+    /// Its line number or address; empty for a heading.
+    pub position: String,
+    /// Its text, which is safe to print.
+    pub text: String,
+    /// The instructions written on it.
+    pub addresses: Vec<ByteAddress>,
+    /// The instructions of the macro that it calls, which are also on the macro's own lines.
+    pub expansion: Vec<ByteAddress>,
+}
+
+/// What a line's instructions did in a profile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LineCost {
+    /// How often the line ran.
+    pub count: u64,
+    /// What that took.
+    pub cycles: Cycles,
+    /// If it is a branch or a skip, how often that was taken.
+    pub taken: Option<u64>,
+}
+
+impl ListedLine {
+    /// Its figures, if it ran. A line that calls a macro has the whole expansion's cycles.
+    pub fn cost(&self, profile: &Profile) -> Option<LineCost> {
+        let own = || self.addresses.iter().filter_map(|&address| profile.at(address));
+        let expanded = || self.expansion.iter().filter_map(|&address| profile.at(address));
+        let count = own()
+            .map(|cost| cost.count)
+            .sum::<u64>()
+            .max(expanded().next().map_or(0, |cost| cost.count));
+        let taken = own().filter_map(|cost| cost.taken).reduce(|a, b| a + b);
+        (count > 0).then(|| LineCost {
+            count,
+            cycles: own().chain(expanded()).map(|cost| cost.cycles).sum(),
+            taken,
+        })
+    }
+
+    /// The first instruction that it stands for.
+    pub fn first_address(&self) -> Option<ByteAddress> {
+        self.addresses.first().or(self.expansion.first()).copied()
+    }
+}
+
+impl Listing {
+    /// The listing of a program. `is_code` says which bytes with no source are instructions.
+    pub(crate) fn new(loaded: &Loaded, is_code: impl Fn(ByteAddress) -> bool) -> Self {
+        let image = &loaded.image;
+        let mut own: BTreeMap<SourceLine, Vec<ByteAddress>> = BTreeMap::new();
+        let mut expanded = own.clone();
+        let mut sourceless = Vec::new();
+        let mut address = ByteAddress(0);
+        while address < image.flash.end() {
+            let span = image.span_at(address);
+            let is_code =
+                is_code(address) || span.is_some_and(|span| span.content == Content::Code);
+            let instruction = loaded.program.instruction(address).filter(|_| is_code);
+            let has_text = |line: &SourceLine| {
+                image.sources.get(line.file).is_some_and(|file| !file.text.is_empty())
+            };
+            match span.and_then(|span| span.line).filter(has_text) {
+                _ if instruction.is_none() => {}
+                Some(line) => {
+                    own.entry(line).or_default().push(address);
+                    span.and_then(|span| span.macro_call)
+                        .inspect(|&call| expanded.entry(call).or_default().push(address));
+                }
+                None => sourceless.push(address),
+            }
+            address.0 += 2 * u32::from(instruction.map_or(1, |instruction| instruction.words()));
+        }
+
+        let mut lines = Vec::new();
+        let heading = |text: String| ListedLine { text: plain(&text), ..ListedLine::default() };
+        for (file, source) in image.sources.iter().enumerate() {
+            if own.keys().chain(expanded.keys()).any(|line| line.file == file) {
+                lines.push(heading(source.path.display().to_string()));
+                lines.extend(source.text.lines().zip(1..).map(|(text, number)| {
+                    let [addresses, expansion] = [&mut own, &mut expanded].map(|by_line| {
+                        by_line.remove(&SourceLine { file, number }).unwrap_or_default()
+                    });
+                    ListedLine {
+                        position: number.to_string(),
+                        text: plain(text),
+                        addresses,
+                        expansion,
+                    }
+                }));
+            }
+        }
+        // A source that was cut short since the build has lost some lines.
+        sourceless.extend(own.into_values().flatten());
+        sourceless.sort();
+        let labels: BTreeMap<u32, &str> = image
+            .symbols
+            .iter()
+            .filter(|symbol| symbol.space == Space::Flash)
+            .map(|symbol| (symbol.value, symbol.name.as_str()))
+            .collect();
+        for address in sourceless {
+            lines.extend(labels.get(&address.0).map(|name| heading(format!("{name}:"))));
+            let text = format!("    {}", plain(&loaded.disassemble(address).unwrap_or_default()));
+            lines.push(ListedLine {
+                position: address.to_string(),
+                text,
+                addresses: vec![address],
+                expansion: Vec::new(),
+            });
+        }
+        let by_address = lines
+            .iter()
+            .enumerate()
+            .flat_map(|(index, line)| line.addresses.iter().map(move |&address| (address, index)))
+            .collect();
+        Self { lines, by_address }
+    }
+
+    /// Its lines.
+    pub fn lines(&self) -> &[ListedLine] {
+        &self.lines
+    }
+
+    /// The index of the line where the instruction at `address` is written.
+    pub fn line_of(&self, address: ByteAddress) -> Option<usize> {
+        self.by_address.get(&address).copied()
+    }
+}
+
+fn plain(text: &str) -> String {
+    let mut plain = String::new();
+    let mut column = 0;
+    for character in image::text::printable(text).chars() {
+        let width = if character == '\t' { TAB_COLUMNS - column % TAB_COLUMNS } else { 1 };
+        plain.extend(std::iter::repeat_n(
+            if character.is_whitespace() { ' ' } else { character },
+            width,
+        ));
+        column += width;
+    }
+    plain
+}
