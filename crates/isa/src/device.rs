@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::WordAddress;
+use crate::names::{self, Names};
 
 /// Data addresses that are the same on every device that has the register.
 pub mod data_address {
@@ -36,6 +37,18 @@ pub enum Feature {
     Xmega,
 }
 
+/// The data addresses of a serial port's registers.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usart {
+    /// UDR, which takes the bytes to send.
+    pub data: u16,
+    /// UCSRA, which says whether the transmitter is ready.
+    pub status: u16,
+    /// The other control registers, and the baud rate.
+    pub settings: &'static [u16],
+}
+
 /// A microcontroller's memories and core.
 #[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -62,6 +75,9 @@ pub struct Device {
     pub max_clock_hz: u32,
     /// Its optional instructions.
     pub features: &'static [Feature],
+    /// Its serial ports, from USART0.
+    pub usarts: &'static [Usart],
+    pub(crate) names: Names,
 }
 
 use Feature::{ExtendedJumps, ExtendedLoads, LongJumps, Multiply};
@@ -78,6 +94,8 @@ const ATTINY25: Device = Device {
     general_io: &[0x11, 0x12, 0x13],
     max_clock_hz: 20_000_000,
     features: &[],
+    usarts: &[],
+    names: names::ATTINY25,
 };
 
 static DEVICES: [Device; 7] = [
@@ -89,6 +107,7 @@ static DEVICES: [Device; 7] = [
         sram_end: 0x15f,
         eeprom_bytes: 256,
         stack_pointer_bits: 10,
+        names: names::ATTINY45,
         ..ATTINY25
     },
     Device {
@@ -98,6 +117,7 @@ static DEVICES: [Device; 7] = [
         sram_end: 0x25f,
         eeprom_bytes: 512,
         stack_pointer_bits: 10,
+        names: names::ATTINY85,
         ..ATTINY25
     },
     Device {
@@ -112,6 +132,11 @@ static DEVICES: [Device; 7] = [
         general_io: &[0x14, 0x15, 0x16],
         max_clock_hz: 12_000_000,
         features: &[LongJumps],
+        usarts: &[
+            Usart { data: 0x40, status: 0x46, settings: &[0x41, 0x42, 0x43, 0x44, 0x45] },
+            Usart { data: 0x73, status: 0x79, settings: &[0x74, 0x75, 0x76, 0x77, 0x78] },
+        ],
+        names: names::ATTINY1634,
     },
     Device {
         name: "atmega328p",
@@ -125,6 +150,8 @@ static DEVICES: [Device; 7] = [
         general_io: &[0x1e, 0x2a, 0x2b],
         max_clock_hz: 20_000_000,
         features: &[LongJumps, Multiply],
+        usarts: &[Usart { data: 0xc6, status: 0xc0, settings: &[0xc1, 0xc2, 0xc4, 0xc5] }],
+        names: names::ATMEGA328P,
     },
     Device {
         name: "atmega128",
@@ -138,6 +165,11 @@ static DEVICES: [Device; 7] = [
         general_io: &[],
         max_clock_hz: 16_000_000,
         features: &[LongJumps, Multiply, ExtendedLoads],
+        usarts: &[
+            Usart { data: 0x2c, status: 0x2b, settings: &[0x29, 0x2a, 0x90, 0x95] },
+            Usart { data: 0x9c, status: 0x9b, settings: &[0x98, 0x99, 0x9a, 0x9d] },
+        ],
+        names: names::ATMEGA128,
     },
     Device {
         name: "atmega2560",
@@ -151,6 +183,13 @@ static DEVICES: [Device; 7] = [
         general_io: &[0x1e, 0x2a, 0x2b],
         max_clock_hz: 16_000_000,
         features: &[LongJumps, Multiply, ExtendedLoads, ExtendedJumps],
+        usarts: &[
+            Usart { data: 0xc6, status: 0xc0, settings: &[0xc1, 0xc2, 0xc4, 0xc5] },
+            Usart { data: 0xce, status: 0xc8, settings: &[0xc9, 0xca, 0xcc, 0xcd] },
+            Usart { data: 0xd6, status: 0xd0, settings: &[0xd1, 0xd2, 0xd4, 0xd5] },
+            Usart { data: 0x136, status: 0x130, settings: &[0x131, 0x132, 0x134, 0x135] },
+        ],
+        names: names::ATMEGA2560,
     },
 ];
 

@@ -15,13 +15,15 @@
 mod device;
 mod encoding;
 mod instruction;
+mod names;
 mod operand;
 mod syntax;
 mod table;
 mod units;
 
-pub use device::{Device, Feature, UnknownDevice, data_address};
+pub use device::{Device, Feature, UnknownDevice, Usart, data_address};
 pub use instruction::{Flow, Instruction};
+pub use names::{Name, NameKind};
 pub use operand::{Operand, OperandKind, Pointer, PointerMode};
 pub use syntax::{Mnemonic, OperandError};
 pub use table::Opcode;
