@@ -1,0 +1,6 @@
+//! `exec --gdb`.
+
+mod avr_gdb;
+mod bad_input;
+mod protocol;
+mod server;
