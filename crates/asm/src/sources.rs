@@ -63,27 +63,40 @@ impl<'a> Sources<'a> {
         let own_folder = beside.and_then(|file| self.read[file].path.parent()).map(Path::to_owned);
         let root = Path::new(name).is_absolute().then(PathBuf::new);
         for folder in root.iter().chain(&own_folder).chain(self.include_dirs) {
-            let path = folder.join(name);
-            match self.load(&path) {
-                Ok(file) => return Ok(Some(file)),
-                Err(cause)
-                    if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
-                Err(cause) => return Err(unreadable(&path, &cause).fatal()),
+            if let Some(file) = self.open_if_present(&folder.join(name))? {
+                return Ok(Some(file));
             }
         }
         Ok(None)
     }
 
+    pub fn open_if_present(&mut self, path: &Path) -> Result<Option<usize>, Problem> {
+        match self.load(path) {
+            Ok(file) => Ok(Some(file)),
+            Err(cause)
+                if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Ok(None)
+            }
+            Err(cause) => Err(unreadable(path, &cause).fatal()),
+        }
+    }
+
+    pub fn is_disk(&self) -> bool {
+        self.files.is_disk()
+    }
+
     /// As [`Self::find`], for a file that must exist.
     pub fn include(&mut self, name: &str, beside: Option<usize>) -> Result<usize, Problem> {
-        self.find(name, beside)?.ok_or_else(|| {
-            let help = if name.starts_with("avr/") {
-                "avr-libc's headers are not built in; define the names that you use"
-            } else {
-                "name its folder with -I, or with `include` in a bench config"
-            };
-            Problem::new(format!("cannot find `{name}`")).at(name).help(help).fatal()
+        self.find(name, beside)?.ok_or_else(|| match name.starts_with("avr/") {
+            true => Self::missing(name).help("avr-libc's headers need `#include`, in a `.S` file"),
+            false => Self::missing(name),
         })
+    }
+
+    pub fn missing(name: &str) -> Problem {
+        let help = "name its folder with -I, or with `include` in a bench config";
+        Problem::new(format!("cannot find `{name}`")).at(name).help(help).fatal()
     }
 
     fn load(&mut self, path: &Path) -> io::Result<usize> {

@@ -5,13 +5,15 @@ use super::cursor::Cursor;
 use crate::report::Problem;
 
 pub fn is_conditional(directive: &str) -> bool {
-    directive.starts_with(".if") || matches!(directive, ".else" | ".elseif" | ".endif")
+    directive.starts_with(".if")
+        || matches!(directive, ".else" | ".elsec" | ".elseif" | ".endif" | ".endc")
 }
 
 impl Unit<'_, '_> {
     pub(super) fn conditional(&mut self, name: &str, mut cursor: Cursor) -> Result<(), Problem> {
+        let name = if name == ".elsec" { ".else" } else { name };
         let matters = match name {
-            ".endif" => return self.conditions.close().and(cursor.finish()),
+            ".endif" | ".endc" => return self.conditions.close().and(cursor.finish()),
             ".else" | ".elseif" => self.conditions.next_branch(&name[1..])?,
             _ => self.conditions.open(self.origin),
         };

@@ -2,31 +2,93 @@
 
 use super::Unit;
 use super::cursor::Cursor;
-use super::literal::unescape;
+use super::literal::{long_integer, unescape};
 use crate::program::{Base, Expr, Patch, Value, integer_bytes};
 use crate::report::Problem;
 
 impl Unit<'_, '_> {
-    fn emit(&mut self, pattern: &[u8], count: usize) -> Result<(), Problem> {
-        self.build.program.fill(self.sections.fragment(), pattern, count)
+    /// Appends `count` copies of `pattern`. In a `.struct`, zeros only move the offset on.
+    pub(super) fn emit(&mut self, pattern: &[u8], count: usize) -> Result<(), Problem> {
+        if let Some(offset) = &mut self.sections.current.offset
+            && pattern.iter().all(|&byte| byte == 0)
+        {
+            *offset = offset.wrapping_add(pattern.len().wrapping_mul(count) as i64);
+            return Ok(());
+        }
+        self.build.program.fill(self.sections.fragment()?, pattern, count)
     }
 
     pub(super) fn integers(&mut self, cursor: &mut Cursor, width: usize) -> Result<(), Problem> {
+        self.list(cursor, width, |unit, cursor| {
+            let value = unit.expression(cursor)?;
+            unit.emit_integer(&value, width, 1)
+        })
+    }
+
+    /// `.octa`, whose numbers are too long for an expression.
+    pub(super) fn octas(&mut self, cursor: &mut Cursor) -> Result<(), Problem> {
+        self.list(cursor, size_of::<u128>(), |unit, cursor| {
+            let mut after = *cursor;
+            let is_negative = after.eat("-");
+            let number = match long_integer(after.word()).filter(|_| is_at_item_end(after)) {
+                Some(number) => {
+                    *cursor = after;
+                    if is_negative { number.wrapping_neg() } else { number }
+                }
+                // Whether avr-as extends the sign depends on how the expression is written.
+                None => unit.constant(cursor)?.try_into().map_err(|_| {
+                    Problem::new("`.octa` takes a negative value only as a plain number")
+                })?,
+            };
+            unit.emit(&number.to_le_bytes(), 1)
+        })
+    }
+
+    /// Items with commas between. As in avr-as, one that is left out is a zero.
+    fn list(
+        &mut self,
+        cursor: &mut Cursor,
+        width: usize,
+        item: impl Fn(&mut Self, &mut Cursor) -> Result<(), Problem>,
+    ) -> Result<(), Problem> {
         let mut has_more = !cursor.is_at_end();
         while has_more {
-            match self.expression(cursor)? {
-                Expr::Value(Value { base: Base::None, number }) => {
-                    let bytes = integer_bytes(number, width, self.origin, &mut self.build.report);
-                    self.emit(&bytes[..width], 1)?;
-                }
-                value => {
-                    let patch = Patch::Integer { width, value };
-                    self.build.program.defer(self.sections.fragment(), patch, self.origin)?;
-                }
+            if is_at_item_end(*cursor) {
+                let problem = Problem::new("a value is missing beside a comma, so a zero is added")
+                    .help("avr-as adds it too; remove the comma, or write the 0");
+                self.build.report.warning(Some(self.origin), problem);
+                self.emit(&[0], width)?;
+            } else {
+                item(self, cursor)?;
             }
             has_more = cursor.eat(",");
         }
         Ok(())
+    }
+
+    fn emit_integer(&mut self, value: &Expr, width: usize, count: usize) -> Result<(), Problem> {
+        if let Expr::Value(Value { base: Base::None, number }) = *value {
+            let bytes = integer_bytes(number, width, self.origin, &mut self.build.report);
+            return self.emit(&bytes[..width], count);
+        }
+        let fragment = self.sections.fragment()?;
+        (0..count).try_for_each(|_| {
+            let patch = Patch::Integer { width, value: value.clone() };
+            self.build.program.defer(fragment, patch, self.origin)
+        })
+    }
+
+    /// `.ds count, value` and `.dcb count, value`.
+    pub(super) fn block(&mut self, cursor: &mut Cursor, width: usize) -> Result<(), Problem> {
+        let count = self.size(cursor)?;
+        let has_value = cursor.eat(",") && !cursor.is_at_end();
+        let length = cursor.rest().len();
+        let value = if has_value { self.expression(cursor)? } else { Expr::constant(0) };
+        if !matches!(value, Expr::Value(Value { base: Base::None, .. })) {
+            // Each copy waits for the linker, as a statement of its own would.
+            self.input.spend(count, count.saturating_mul(length))?;
+        }
+        self.emit_integer(&value, width, count)
     }
 
     pub(super) fn strings(&mut self, cursor: &mut Cursor, ending: &[u8]) -> Result<(), Problem> {
@@ -46,12 +108,14 @@ impl Unit<'_, '_> {
     /// `.skip size, fill`.
     pub(super) fn skip(&mut self, cursor: &mut Cursor) -> Result<(), Problem> {
         let size = self.size(cursor)?;
-        let fill = self.fill_byte(cursor)?;
-        self.emit(&[fill], size)
+        let fill = self.fill_pattern(cursor, 1)?;
+        self.emit(&fill, size)
     }
 
     /// `.fill count, width, value`.
     pub(super) fn fill(&mut self, cursor: &mut Cursor) -> Result<(), Problem> {
+        // In a `.struct`, avr-as would pass over it without a word.
+        self.sections.fragment()?;
         let count = self.size(cursor)?;
         let width = if cursor.eat(",") { self.size(cursor)? } else { 1 };
         let value = if cursor.eat(",") { self.constant(cursor)? } else { 0 };
@@ -70,11 +134,19 @@ impl Unit<'_, '_> {
     }
 
     /// An optional `, fill`, whose value may be left out.
-    pub(super) fn fill_byte(&mut self, cursor: &mut Cursor) -> Result<u8, Problem> {
-        if !cursor.eat(",") || cursor.is_at_end() || cursor.rest().starts_with(',') {
-            return Ok(0);
+    pub(super) fn fill_pattern(
+        &mut self,
+        cursor: &mut Cursor,
+        width: usize,
+    ) -> Result<Vec<u8>, Problem> {
+        if !cursor.eat(",") || is_at_item_end(*cursor) {
+            return Ok(vec![0]);
         }
         let fill = self.constant(cursor)?;
-        Ok(integer_bytes(fill, 1, self.origin, &mut self.build.report)[0])
+        Ok(integer_bytes(fill, width, self.origin, &mut self.build.report)[..width].to_vec())
     }
+}
+
+fn is_at_item_end(cursor: Cursor) -> bool {
+    cursor.is_at_end() || cursor.rest().starts_with(',')
 }

@@ -18,9 +18,9 @@ const IGNORED: &[&str] = &[
 /// Directives that avr-as has and this assembler lacks.
 #[rustfmt::skip]
 const UNSUPPORTED: &[&str] = &[
-    ".altmacro", ".incbin", ".float", ".single", ".double", ".octa", ".uleb128", ".sleb128",
-    ".balignw", ".balignl", ".p2alignw", ".p2alignl", ".struct", ".offset", ".reloc", ".weakref",
-    ".symver", ".linkonce", ".mri", ".string16", ".string32", ".string64",
+    ".altmacro", ".incbin", ".float", ".single", ".double", ".uleb128", ".sleb128", ".reloc",
+    ".weakref", ".symver", ".linkonce", ".mri", ".string16", ".string32", ".string64", ".dc.s",
+    ".dc.d", ".dc.x", ".dcb.s", ".dcb.d", ".dcb.x", ".ds.x", ".ds.p",
 ];
 
 /// AVRASM2's directives, and what GNU syntax has in their place.
@@ -70,7 +70,10 @@ impl Unit<'_, '_> {
             ".section" | ".pushsection" => self.section(cursor, name == ".pushsection"),
             ".popsection" => self.pop_section(),
             ".previous" => self.previous_section(),
-            ".balign" | ".p2align" | ".align" => self.align(cursor, name != ".balign"),
+            ".balign" | ".p2align" | ".align" => self.align(cursor, name != ".balign", 1),
+            ".balignw" | ".p2alignw" => self.align(cursor, name != ".balignw", 2),
+            ".balignl" | ".p2alignl" => self.align(cursor, name != ".balignl", 4),
+            ".struct" | ".offset" => self.begin_structure(cursor),
             ".org" => self.org(cursor),
 
             ".macro" => self.define_macro(cursor),
@@ -105,12 +108,17 @@ impl Unit<'_, '_> {
     fn data_directive(&mut self, name: &str, cursor: &mut Cursor) -> Option<Result<(), Problem>> {
         Some(match name {
             ".byte" | ".dc.b" => self.integers(cursor, 1),
-            ".word" | ".short" | ".hword" | ".2byte" | ".dc.w" => self.integers(cursor, 2),
+            ".word" | ".short" | ".hword" | ".2byte" | ".dc" | ".dc.w" => self.integers(cursor, 2),
             ".long" | ".int" | ".4byte" | ".dc.l" => self.integers(cursor, 4),
             ".quad" | ".8byte" => self.integers(cursor, 8),
+            ".octa" => self.octas(cursor),
             ".ascii" => self.strings(cursor, &[]),
-            ".asciz" | ".string" => self.strings(cursor, &[0]),
-            ".skip" | ".space" | ".zero" | ".ds.b" => self.skip(cursor),
+            ".asciz" | ".string" | ".string8" => self.strings(cursor, &[0]),
+            ".skip" | ".space" | ".zero" => self.skip(cursor),
+            ".ds.b" | ".dcb.b" => self.block(cursor, 1),
+            ".ds" | ".ds.w" | ".dcb" | ".dcb.w" => self.block(cursor, 2),
+            ".ds.l" | ".ds.s" | ".dcb.l" => self.block(cursor, 4),
+            ".ds.d" => self.block(cursor, 8),
             ".fill" => self.fill(cursor),
             _ => return None,
         })

@@ -15,7 +15,7 @@ impl Unit<'_, '_> {
             let problem = Problem::new(format!("`{name}` is not an instruction or a macro"));
             problem.at(name).suggest(name, known)
         })?;
-        let (fragment, size) = (self.sections.fragment(), 2 * usize::from(mnemonic.words()));
+        let (fragment, size) = (self.sections.fragment()?, 2 * usize::from(mnemonic.words()));
         let arguments = self.arguments(mnemonic, cursor.take_rest(), size);
         let program = &mut self.build.program;
         let outcome = match arguments {

@@ -4,13 +4,18 @@ use crate::report::Problem;
 
 /// A decimal, `0x` hexadecimal, `0b` binary or `0` octal number of up to 64 bits.
 pub fn integer(text: &str) -> Option<i64> {
+    u64::try_from(long_integer(text)?).ok().map(|number| number as i64)
+}
+
+/// The same, of up to 128 bits.
+pub fn long_integer(text: &str) -> Option<u128> {
     let (digits, radix) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&text[2..], 16),
         [b'0', b'b' | b'B', ..] => (&text[2..], 2),
         [b'0', ..] => (text, 8),
         _ => (text, 10),
     };
-    u64::from_str_radix(digits, radix).ok().map(|number| number as i64)
+    u128::from_str_radix(digits, radix).ok()
 }
 
 fn control_character(letter: u8) -> Option<u8> {

@@ -11,6 +11,7 @@ mod instruction;
 mod literal;
 mod macros;
 mod names;
+mod position;
 mod scrub;
 mod sections;
 

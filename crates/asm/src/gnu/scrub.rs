@@ -29,7 +29,7 @@ impl Scrubber {
             match first {
                 ';' => break,
                 '#' if self.current.is_empty() => break,
-                ' ' | '\t' | '\x0c' => self.owes_space = true,
+                _ if first.is_whitespace() => self.owes_space = true,
                 '$' => self.end_statement(origin),
                 '/' if rest.starts_with("/*") => (self.open_comment, length) = (Some(origin), 2),
                 '"' => {

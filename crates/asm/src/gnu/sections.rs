@@ -1,4 +1,4 @@
-//! Where the next byte goes: sections, alignment, `.org` and common variables.
+//! Where the next byte goes: sections, structures and common variables.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -7,16 +7,18 @@ use image::{Content, SymbolKind};
 
 use super::Unit;
 use super::cursor::Cursor;
-use crate::limits;
+use super::position::checked_alignment;
 use crate::program::{Base, Binding, Common, Expr, FragmentId, Program, SectionId, Value};
 use crate::report::Problem;
 use crate::sources::Origin;
 
 #[derive(Clone, Copy)]
-struct Place {
-    section: SectionId,
-    subsection: i64,
+pub struct Place {
+    pub section: SectionId,
+    pub subsection: i64,
     fragment: FragmentId,
+    /// The location counter inside a `.struct`, which sets the section aside.
+    pub offset: Option<i64>,
 }
 
 pub struct Sections {
@@ -24,7 +26,7 @@ pub struct Sections {
     /// The fragment that each section and subsection is being filled at.
     ends: HashMap<(usize, i64), FragmentId>,
     text: SectionId,
-    current: Place,
+    pub current: Place,
     previous: Option<Place>,
     pushed: Vec<(Place, Option<Place>)>,
 }
@@ -37,14 +39,21 @@ impl Sections {
             by_name: HashMap::from([(".text".into(), text)]),
             ends: HashMap::from([((text.0, 0), fragment)]),
             text,
-            current: Place { section: text, subsection: 0, fragment },
+            current: Place { section: text, subsection: 0, fragment, offset: None },
             previous: None,
             pushed: Vec::new(),
         }
     }
 
-    pub fn fragment(&self) -> FragmentId {
-        self.current.fragment
+    /// Where bytes go.
+    pub fn fragment(&self) -> Result<FragmentId, Problem> {
+        match self.current.offset {
+            None => Ok(self.current.fragment),
+            Some(_) => Err(Problem::new("a `.struct` or `.offset` cannot hold values or code")
+                .help(
+                    "reserve room in it with `.skip`, and end it with a section, such as `.text`",
+                )),
+        }
     }
 
     fn named(&mut self, name: &str, origin: Origin, program: &mut Program) -> SectionId {
@@ -55,15 +64,16 @@ impl Sections {
     fn go_to(&mut self, section: SectionId, subsection: i64, program: &mut Program) {
         let end = self.ends.entry((section.0, subsection));
         let fragment = *end.or_insert_with(|| program.add_fragment(section, subsection, 1));
-        self.current = Place { section, subsection, fragment };
+        self.current = Place { section, subsection, fragment, offset: None };
     }
 
     fn return_to(&mut self, place: Place, program: &mut Program) {
         self.go_to(place.section, place.subsection, program);
+        self.current.offset = place.offset;
     }
 
     /// A later subsection's offset is not known yet, so the linker has to do its aligning.
-    fn start_aligned_fragment(&mut self, alignment: usize, program: &mut Program) {
+    pub fn start_aligned_fragment(&mut self, alignment: usize, program: &mut Program) {
         let Place { section, subsection, .. } = self.current;
         self.current.fragment = program.add_fragment(section, subsection, alignment);
         self.ends.insert((section.0, subsection), self.current.fragment);
@@ -72,11 +82,14 @@ impl Sections {
 
 impl Unit<'_, '_> {
     pub(super) fn here(&self, ahead: usize) -> Value {
-        self.build.program.end_of(self.sections.fragment(), ahead)
+        match self.sections.current.offset {
+            Some(number) => Value { base: Base::None, number },
+            None => self.build.program.end_of(self.sections.current.fragment, ahead),
+        }
     }
 
     pub(super) fn end_piece(&mut self, content: Content) {
-        self.build.program.end_piece(self.sections.fragment(), content, Some(self.origin));
+        self.build.program.end_piece(self.sections.current.fragment, content, Some(self.origin));
     }
 
     pub(super) fn is_in_debug_section(&self) -> bool {
@@ -147,71 +160,16 @@ impl Unit<'_, '_> {
     pub(super) fn previous_section(&mut self) -> Result<(), Problem> {
         let stray = || Problem::new("`.previous` has no change of section before it");
         let place = self.sections.previous.ok_or_else(stray)?;
-        self.switch_to(place.section, place.subsection);
+        self.sections.previous = Some(self.sections.current);
+        self.sections.return_to(place, &mut self.build.program);
         Ok(())
     }
 
-    /// `.balign`, or `.p2align` and `.align`, which give a power of two.
-    pub(super) fn align(&mut self, cursor: &mut Cursor, is_power: bool) -> Result<(), Problem> {
-        let given = if cursor.is_at_end() { 0 } else { self.constant(cursor)? };
-        let power = || 1_i64.checked_shl(given.try_into().ok()?);
-        let alignment = checked_alignment(if is_power { power().unwrap_or(-1) } else { given })
-            .map_err(|problem| match is_power {
-                true => problem.help("this directive takes the exponent; `.balign` takes bytes"),
-                false => problem,
-            })?;
-        let fill = self.fill_byte(cursor)?;
-        let most = if cursor.eat(",") { self.size(cursor)? } else { 0 };
-        self.align_to(alignment, fill, most)
-    }
-
-    /// Pads, unless that takes more than `most` bytes and `most` is not 0.
-    fn align_to(&mut self, alignment: usize, fill: u8, most: usize) -> Result<(), Problem> {
-        let Place { section, subsection, fragment } = self.sections.current;
-        let program = &mut self.build.program;
-        if subsection != 0 {
-            if fill != 0 || most != 0 {
-                return Err(Problem::new(
-                    "in a subsection, alignment cannot have a fill or a limit",
-                ));
-            }
-            if alignment > 1 {
-                self.sections.start_aligned_fragment(alignment, program);
-            }
-            return Ok(());
-        }
-        let section = &mut program.sections[section.0];
-        section.alignment = section.alignment.max(alignment);
-        let size = program.size_of(fragment);
-        let gap = size.next_multiple_of(alignment) - size;
-        if most == 0 || gap <= most {
-            program.fill(fragment, &[fill], gap)?;
-            self.end_piece(Content::Padding);
-        }
-        Ok(())
-    }
-
-    pub(super) fn org(&mut self, cursor: &mut Cursor) -> Result<(), Problem> {
-        let target = self.expression(cursor)?;
-        let fill = self.fill_byte(cursor)?;
-        self.move_to(&target, fill)
-    }
-
-    pub(super) fn move_to(&mut self, target: &Expr, fill: u8) -> Result<(), Problem> {
-        let (here, program) = (self.here(0), &mut self.build.program);
-        let target = program.symbols.evaluate(target).map_err(|it| program.symbols.explain(it))?;
-        let is_from_start = target.base == Base::None && self.sections.current.subsection == 0;
-        if !is_from_start && target.base != here.base {
-            return Err(Problem::new("`.org` needs a place in the present section and subsection"));
-        }
-        if target.number < here.number {
-            let (from, to) = (here.number, target.number);
-            return Err(Problem::new(format!("`.org` cannot move back, from {from} to {to}"))
-                .help("it counts bytes from the start of this file's part of the section"));
-        }
-        let gap = usize::try_from(target.number - here.number).unwrap_or(usize::MAX);
-        program.fill(self.sections.fragment(), &[fill], gap)?;
-        self.end_piece(Content::Padding);
+    /// `.struct` and `.offset`: until the next section, labels are numbers and nothing is stored.
+    pub(super) fn begin_structure(&mut self, cursor: &mut Cursor) -> Result<(), Problem> {
+        let offset = if cursor.is_at_end() { 0 } else { self.constant(cursor)? };
+        self.sections.previous = Some(self.sections.current);
+        self.sections.current.offset = Some(offset);
         Ok(())
     }
 
@@ -242,20 +200,12 @@ impl Unit<'_, '_> {
         let (program, back) = (&mut self.build.program, self.sections.current);
         let bss = self.sections.named(".bss", self.origin, program);
         self.sections.go_to(bss, 1, program);
-        let outcome = self.align_to(alignment.unwrap_or(1), 0, 0).and_then(|()| {
+        let outcome = self.align_to(alignment.unwrap_or(1), &[0], 0).and_then(|()| {
             self.label(name)?;
-            self.build.program.fill(self.sections.fragment(), &[0], size)
+            self.emit(&[0], size)
         });
         self.end_piece(Content::Data);
         self.sections.return_to(back, &mut self.build.program);
         outcome
     }
-}
-
-fn checked_alignment(bytes: i64) -> Result<usize, Problem> {
-    let most = limits::OUTPUT_BYTES;
-    let alignment = usize::try_from(bytes).map(|bytes| bytes.max(1)).ok();
-    alignment.filter(|&bytes| bytes.is_power_of_two() && bytes <= most).ok_or_else(|| {
-        Problem::new(format!("an alignment must be a power of two, up to {} MiB", most >> 20))
-    })
 }

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use super::definition::{Definition, macro_name};
-use super::token::{Kind, Token, spell};
+use super::headers::{self, Header};
+use super::token::{Kind, Lexer, Token, spell};
 use super::{Preprocessor, condition};
 use crate::conditions::Conditions;
 use crate::program::register_named;
 use crate::report::Problem;
-use crate::sources::Origin;
+use crate::sources::{Origin, Sources};
 
 const DIRECTIVES: [&str; 10] =
     ["define", "undef", "include", "ifdef", "ifndef", "elif", "else", "endif", "error", "pragma"];
@@ -43,8 +44,7 @@ impl Preprocessor<'_, '_> {
             }
             "include" => {
                 let (name, beside) = self.header(operands, origin)?;
-                let file = self.build.sources.include(&name, beside)?;
-                self.read_file(file)?;
+                self.include(&name, beside, origin)?;
             }
             "error" => return Err(Problem::new(format!("#error {}", spell(operands)))),
             "warning" => {
@@ -62,6 +62,42 @@ impl Preprocessor<'_, '_> {
                 return Err(Problem::new(format!("`#{name}` is not supported")));
             }
             name => self.comment(name, first.spaced, origin),
+        }
+        Ok(())
+    }
+
+    /// A file on the search path wins over a built-in header, as it does over avr-libc's.
+    fn include(
+        &mut self,
+        name: &str,
+        beside: Option<usize>,
+        origin: Origin,
+    ) -> Result<(), Problem> {
+        if let Some(file) = self.build.sources.find(name, beside)? {
+            return self.read_file(file);
+        }
+        let Some(header) = Header::named(name) else {
+            let problem = Sources::missing(name);
+            let built_in = Header::names().collect::<Vec<_>>().join(", ");
+            return Err(match name.to_ascii_lowercase().starts_with("avr/") {
+                true => problem.help(format!("the built-in headers are {built_in}")),
+                false => problem,
+            });
+        };
+        if header.is_for_c {
+            let problem = Problem::new(format!("avr-gcc cannot assemble `{name}`, which is for C"));
+            let help = "here it stands for <avr/io.h>; include that instead";
+            self.build.report.warning(Some(origin), problem.at(name).help(help));
+        }
+        let text = header.definitions(self.build.options.device, self.built_in);
+        self.built_in = self.built_in.max(Some(header.scope));
+        let mut lexer = Lexer::new(&text);
+        while let Some((_, tokens)) = lexer.next_line() {
+            let (name, definition) = Definition::parse(&tokens)?;
+            let is_kept = headers::DEFAULTS.contains(&&*name) && self.macros.is_defined(&name);
+            if !is_kept && self.may_define(&name, &definition, origin) {
+                self.macros.definitions.insert(name, Rc::new(definition));
+            }
         }
         Ok(())
     }
@@ -108,7 +144,8 @@ impl Preprocessor<'_, '_> {
             let close = rest.iter().position(|token| token.is(")"));
             let close = close.ok_or_else(|| Problem::new("`__has_include(` has no closing `)`"))?;
             let (name, beside) = self.header(&rest[1..close], origin)?;
-            let exists = self.build.sources.find(&name, beside)?.is_some();
+            let exists =
+                self.build.sources.find(&name, beside)?.is_some() || Header::named(&name).is_some();
             answered.push(Token::new(Kind::Number, if exists { "1" } else { "0" }, true));
             tokens = &rest[close + 1..];
         }
@@ -137,17 +174,24 @@ impl Preprocessor<'_, '_> {
 
     fn define(&mut self, operands: &[Token], origin: Origin) -> Result<(), Problem> {
         let (name, definition) = Definition::parse(operands)?;
-        if self.pinned.contains(&name) {
-            return Ok(());
+        if self.may_define(&name, &definition, origin) {
+            self.install(name, definition);
         }
-        if self.macros.definitions.get(&name).is_some_and(|earlier| **earlier != definition) {
+        Ok(())
+    }
+
+    /// Whether the options leave `name` to the source. Warns if its meaning is about to change.
+    fn may_define(&mut self, name: &str, definition: &Definition, origin: Origin) -> bool {
+        if self.pinned.contains(name) {
+            return false;
+        }
+        if self.macros.definitions.get(name).is_some_and(|earlier| **earlier != *definition) {
             let problem = Problem::new(format!("`{name}` is redefined"))
-                .at(&name)
+                .at(name)
                 .help(format!("if that is meant, put `#undef {name}` before it"));
             self.build.report.warning(Some(origin), problem);
         }
-        self.install(name, definition);
-        Ok(())
+        true
     }
 
     pub(super) fn install(&mut self, name: Rc<str>, definition: Definition) {

@@ -1,11 +1,12 @@
 //! The C preprocessor, as avr-gcc runs it on assembly.
 
-mod condition;
-mod definition;
+pub mod condition;
+pub mod definition;
 mod directives;
-mod expand;
+pub mod expand;
+mod headers;
 mod predefined;
-mod token;
+pub mod token;
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -21,9 +22,9 @@ use crate::{Build, limits};
 
 /// The lines of `file` and of all that it includes, with macros expanded.
 pub fn preprocess(build: &mut Build, file: usize) -> Vec<Line> {
-    let (macros, pinned, read_once, output) = Default::default();
+    let (macros, pinned, read_once, built_in, output, depth, lines, bytes) = Default::default();
     let mut preprocessor =
-        Preprocessor { build, macros, pinned, read_once, output, depth: 0, lines: 0, bytes: 0 };
+        Preprocessor { build, macros, pinned, read_once, built_in, output, depth, lines, bytes };
     preprocessor.predefine();
     if let Err(problem) = preprocessor.read_file(file) {
         preprocessor.build.report.error(None, problem);
@@ -38,6 +39,8 @@ struct Preprocessor<'a, 'b> {
     pinned: HashSet<Rc<str>>,
     /// The files that said `#pragma once`.
     read_once: HashSet<usize>,
+    /// How much of avr-libc's headers has been included.
+    built_in: Option<headers::Scope>,
     output: Vec<Line>,
     depth: usize,
     lines: usize,

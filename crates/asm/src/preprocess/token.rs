@@ -30,6 +30,11 @@ impl Token {
         *self.text == *text
     }
 
+    /// Whether it would lex as one token with `next`. `count.1` is two, and has to stay whole.
+    fn runs_into(&self, next: &Self) -> bool {
+        self.is_word() && next.is_word() && !(self.kind == Kind::Name && next.text.starts_with('.'))
+    }
+
     fn is_word(&self) -> bool {
         matches!(self.kind, Kind::Name | Kind::Number)
     }
@@ -40,7 +45,7 @@ pub fn spell(tokens: &[Token]) -> String {
     let mut text = String::new();
     let mut previous: Option<&Token> = None;
     for token in tokens {
-        if previous.is_some_and(|previous| token.spaced || previous.is_word() && token.is_word()) {
+        if previous.is_some_and(|previous| token.spaced || previous.runs_into(token)) {
             text.push(' ');
         }
         text.push_str(&token.text);
@@ -69,7 +74,7 @@ impl Lexer {
         let (mut text, mut line_starts) = (String::with_capacity(source.len()), Vec::new());
         for line in source.lines() {
             line_starts.push(text.len());
-            match line.trim_end_matches([' ', '\t']).strip_suffix('\\') {
+            match line.trim_end().strip_suffix('\\') {
                 Some(continued) => text.push_str(continued),
                 None => text.extend([line, "\n"]),
             }
@@ -98,6 +103,10 @@ impl Lexer {
                         rest.len()
                     }
                 },
+                // Code that is copied from a web page or a PDF has no-break spaces.
+                [0x80..=0xff, ..] => {
+                    rest.chars().next().filter(|it| it.is_whitespace()).map_or(0, char::len_utf8)
+                }
                 _ => 0,
             };
             if gap > 0 {

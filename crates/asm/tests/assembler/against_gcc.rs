@@ -8,7 +8,7 @@ use peers::Gcc;
 
 use crate::{build, cases, flash, hex, options};
 
-fn assert_same(device: &str, files: &[(&str, &str)]) {
+pub fn assert_same(device: &str, files: &[(&str, &str)]) {
     let gcc = files.iter().fold(Gcc::new(device).bare(), |gcc, (path, text)| gcc.file(path, text));
     let ours = flash(&build(files, &options(device)).unwrap().image);
     assert_eq!(hex(&ours), hex(&gcc.build().unwrap().flash), "{device}: {files:?}");

@@ -23,6 +23,9 @@ fn each_mistake_is_named() {
         (".section .bss\n.byte 1", "cannot hold values"),
         ("a:\na:", "already defined"),
         ("#if 1", "no `#endif`"),
+        (".struct 0\nnop", "cannot hold values or code"),
+        (".byte 1\n.balignw 4, 7", "a 2-byte pattern cannot fill a gap of 3"),
+        (".octa ~0", "only as a plain number"),
         (".float 1", "not supported"),
         (".rept 20000\nfrob\n.endr", "stopped after"),
     ] {
@@ -47,6 +50,7 @@ fn runaways_hit_a_stated_limit() {
         ".macro m a\nm \\a\\a\n.endm\nm x",
         ".rept 1<<40\nnop\n.endr",
         ".skip 1<<40",
+        ".dcb 1<<40, later",
         "a = b\nb = a\n.byte a",
         &format!(".byte {}", "(".repeat(9000)),
         &format!(".byte a{}", "+a".repeat(9000)),
@@ -55,6 +59,17 @@ fn runaways_hit_a_stated_limit() {
     ] {
         assert!(errors(source).contains("the limit is"), "{}", errors(source));
     }
+}
+
+const STARTS: &str = "a: 1: m a= .= .set .byte .word .quad .octa .ascii .skip .fill .ds .dcb.l .org \
+    .struct .balign .balignw .p2alignl .text .data .bss .section .subsection .pushsection \
+    .popsection .previous .comm .lcomm .size .weak .macro .endm .exitm .irp .irpc .endr .if .else \
+    .endc ldi ldd rjmp breq lds #define #if #endif #include";
+const OPERANDS: &str = "a a m . 0 1 1 2 7 63 64 -1 1b 1f 0x7fffffffffffffff 0x8000000000000000 , , , \
+    + - * / % << >> ( ) lo8( pm( gs( r16 Y+ \" ' \\ \\a ## $ /* \u{a0} é <avr/io.h>";
+
+fn any_of(words: &'static str) -> impl Strategy<Value = &'static str> {
+    prop::sample::select(words.split(' ').collect::<Vec<_>>())
 }
 
 proptest! {
@@ -71,6 +86,19 @@ proptest! {
             source.splice(place..=place, text.chars());
         }
         if let Err(errors) = build(&[("a.S", &String::from_iter(source))], &options("attiny45")) {
+            prop_assert!(errors.to_string().contains("error: "));
+        }
+    }
+
+    #[test]
+    fn a_jumble_of_words_is_built_or_explained(
+        lines in prop::collection::vec(
+            (any_of(STARTS), prop::collection::vec(any_of(OPERANDS), 0..5)),
+            1..8,
+        ),
+    ) {
+        let lines = lines.iter().map(|(start, operands)| format!("{start} {}\n", operands.concat()));
+        if let Err(errors) = build(&[("a.S", &String::from_iter(lines))], &options("attiny45")) {
             prop_assert!(errors.to_string().contains("error: "));
         }
     }

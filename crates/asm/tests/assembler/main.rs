@@ -2,7 +2,9 @@
 
 mod against_gcc;
 mod errors;
+mod headers;
 mod programs;
+mod random_programs;
 
 use std::path::PathBuf;
 

@@ -50,3 +50,14 @@ fn a_code_pointer_warns_only_where_avr_ld_would_add_a_stub() {
     assert!(warnings("atmega2560").to_string().contains("jump stub"));
     assert!(warnings("atmega128").is_empty());
 }
+
+#[test]
+fn a_no_break_space_is_a_space_outside_strings() {
+    let source = "\u{a0}ldi\u{a0}r16,\u{202f}1\u{a0}\n.ascii \"\u{a0}\"";
+    for file in [("a.s", source), ("a.S", &format!("#define\u{a0}A\u{a0}1\n{source}"))] {
+        assert_eq!(
+            flash(&build(&[file], &options("attiny45")).unwrap().image),
+            [1, 0xe0, 0xc2, 0xa0]
+        );
+    }
+}

@@ -1,0 +1,93 @@
+//! The built-in stand-ins for avr-libc's headers.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use isa::Device;
+use peers::Gcc;
+
+use crate::against_gcc::assert_same;
+use crate::{build, flash, hex, options};
+
+fn bytes(files: &[(&str, &str)]) -> String {
+    let assembly = build(files, &options("atmega328p")).unwrap();
+    assert!(assembly.warnings.is_empty(), "{}", assembly.warnings);
+    hex(&flash(&assembly.image))
+}
+
+#[test]
+fn a_register_is_its_data_address_unless_the_offset_is_zero() {
+    let source = "#include <avr/io.h>\n.byte PORTB, _SFR_IO_ADDR(PORTB), UDR0, _BV(PB5)";
+    assert_eq!(bytes(&[("a.S", source)]), "2505c620");
+    assert_eq!(bytes(&[("a.S", &format!("#define __SFR_OFFSET 0\n{source}"))]), "0505c620");
+}
+
+#[test]
+fn a_header_is_read_once_and_is_no_source_of_the_image() {
+    let source = "#include <avr/common.h>\n#include \"avr/io.h\"\n#undef PB0\n\
+        #include <avr/interrupt.h>\n#if __has_include(<avr/io.h>)\nPB0: .word RAMEND\n#endif";
+    assert_eq!(bytes(&[("a.S", source)]), "ff08");
+    let image = build(&[("a.S", source)], &options("attiny45")).unwrap().image;
+    assert_eq!((image.sources.len(), image.register_names.len()), (1, 0));
+}
+
+#[test]
+fn a_small_header_leaves_the_other_names_free() {
+    assert_eq!(bytes(&[("a.S", "#include <avr/common.h>\nPORTB = 5\n.byte PORTB, SREG")]), "055f");
+}
+
+#[test]
+fn a_file_of_the_same_name_wins() {
+    let source = "#include \"avr/io.h\"\n.word RAMEND";
+    assert_eq!(bytes(&[("a.S", source), ("avr/io.h", "#define RAMEND 1")]), "0100");
+}
+
+#[test]
+fn what_avr_gcc_would_refuse_is_explained() {
+    let include = |name| build(&[("a.S", &format!("#include <{name}>"))], &options("attiny45"));
+    assert!(include("avr/wdt.h").unwrap_err().to_string().contains("headers are avr/io.h, "));
+    assert!(include("avr/pgmspace.h").unwrap().warnings.to_string().contains("which is for C"));
+}
+
+/// The macros without parameters that avr-gcc knows after `source`.
+fn defined_by_gcc(device: &Device, source: &str) -> BTreeSet<String> {
+    let listing = Gcc::new(device.name).flags(["-dM"]).file("a.S", source).preprocess().unwrap();
+    let names = listing.lines().filter_map(|line| line.split(' ').nth(1));
+    names.filter(|name| !name.contains('(')).map(str::to_owned).collect()
+}
+
+#[test]
+#[ignore = "needs avr-gcc"]
+fn every_name_has_avr_gccs_value() {
+    const INCLUDE: &str = "#include <avr/io.h>\n";
+    for device in Device::all() {
+        let theirs = &defined_by_gcc(device, INCLUDE) - &defined_by_gcc(device, "");
+        for name in device.libc_names() {
+            assert!(theirs.contains(name.text), "{name:?} on the {device}");
+        }
+        let mut source = INCLUDE.to_owned();
+        // Fuse masks have C casts, and the other names with `_` first are avr-libc's own affair.
+        let is_usable = |name: &&String| {
+            let is_fuse = name.starts_with("FUSE_") || name.ends_with("FUSE_DEFAULT");
+            !is_fuse && (!name.starts_with('_') || *name == "_VECTORS_SIZE")
+        };
+        for name in theirs.iter().filter(is_usable) {
+            let is_half = ["XL", "XH", "YL", "YH", "ZL", "ZH"].contains(&name.as_str());
+            _ = writeln!(source, "{} {name}", if is_half { "inc" } else { ".long" });
+        }
+        source.extend((0..64).map(|number| format!("__vector_{number} = {number}\n")));
+        assert_same(device.name, &[("a.S", &source)]);
+        assert_same(device.name, &[("a.S", &format!("#define __SFR_OFFSET 0\n{source}"))]);
+    }
+}
+
+#[test]
+#[ignore = "needs avr-gcc"]
+fn every_macro_agrees() {
+    let uses = ".byte _SFR_IO_REG_P(_SFR_IO8(63)), _SFR_IO_REG_P(_SFR_MEM8(96)), _BV(1+1) + 1
+        .byte _SFR_ADDR(_SFR_IO16(3)), _SFR_MEM_ADDR(_SFR_MEM16(99)), _SFR_IO_ADDR(_SFR_MEM32(40))
+        _VECTOR(3): .byte __vector_3";
+    for header in ["io", "sfr_defs", "common", "interrupt", "eeprom"] {
+        assert_same("atmega2560", &[("a.S", &format!("#include <avr/{header}.h>\n{uses}"))]);
+    }
+}
