@@ -30,6 +30,10 @@ pub fn warning(message: impl Display) {
     labelled("warning", AnsiColor::Yellow, message.strip_prefix("warning: ").unwrap_or(&message));
 }
 
+pub fn note(message: impl Display) {
+    labelled("note", AnsiColor::Cyan, &message.to_string());
+}
+
 /// Reports input that could not be used.
 pub fn input_error(error: &anyhow::Error) {
     match error.downcast_ref() {

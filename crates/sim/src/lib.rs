@@ -33,6 +33,7 @@ mod op;
 mod outcome;
 mod program;
 mod semantics;
+mod serial;
 mod stack;
 mod state;
 
@@ -40,3 +41,4 @@ pub use machine::Machine;
 pub use observer::{Access, Observer, Route, Step};
 pub use outcome::{Cause, Fault, Limits, Stop};
 pub use program::Program;
+pub use serial::SERIAL_BUFFER_BYTES;

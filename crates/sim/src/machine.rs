@@ -8,7 +8,7 @@ use crate::engine::{outermost_return_address, stepping, tuned};
 use crate::op::Kind;
 use crate::semantics::Flags;
 use crate::state::State;
-use crate::{Cause, Fault, Limits, Observer, Program, Stop};
+use crate::{Cause, Fault, Limits, Observer, Program, Stop, serial};
 
 /// A chip with a program in its flash. A clone is a snapshot that can run on by itself.
 #[derive(Clone, Debug)]
@@ -67,6 +67,41 @@ impl Machine {
 
     /// Runs on the tuned engine until the program stops or faults.
     pub fn run(&mut self, limits: &Limits) -> Result<Stop, Fault> {
+        self.run_in_stretches(limits, |_| limits.max_cycles)
+    }
+
+    /// Runs like [`Self::run`], and hands `receive` all that the USARTs send, as the run goes on.
+    pub fn run_with_serial(
+        &mut self,
+        limits: &Limits,
+        mut receive: impl FnMut(&[u8]),
+    ) -> Result<Stop, Fault> {
+        let mut pass_on = |sent: &mut Vec<u8>| {
+            if !sent.is_empty() {
+                receive(sent);
+                sent.clear();
+            }
+        };
+        pass_on(&mut self.state.sent);
+        let mut due = None;
+        let ending = self.run_in_stretches(limits, |state| {
+            if due.take_if(|due| state.cycles >= *due).is_some() {
+                pass_on(&mut state.sent);
+            } else if !state.sent.is_empty() {
+                due.get_or_insert(state.cycles + serial::LONGEST_WAIT);
+            }
+            due.unwrap_or(limits.max_cycles).min(limits.max_cycles)
+        });
+        pass_on(&mut self.state.sent);
+        ending
+    }
+
+    /// Before each stretch on the tuned engine, `horizon` says at which cycle it must end.
+    fn run_in_stretches(
+        &mut self,
+        limits: &Limits,
+        mut horizon: impl FnMut(&mut State) -> Cycles,
+    ) -> Result<Stop, Fault> {
         let program = &*self.program.0;
         let mut ops = Cow::Borrowed(program.ops.as_slice());
         for stop in [limits.until, limits.through].into_iter().flatten() {
@@ -75,7 +110,8 @@ impl Machine {
             }
         }
         loop {
-            tuned::run(&mut self.state, program, &ops, limits.max_cycles);
+            let end = horizon(&mut self.state);
+            tuned::run(&mut self.state, program, &ops, end);
             if let Some(stop) = stepping::step(&mut self.state, program, limits, &mut ())? {
                 return Ok(stop);
             }
@@ -163,6 +199,12 @@ impl Machine {
     /// How many bytes the stack has held at most, counted from the end of SRAM.
     pub fn stack_depth(&self) -> u16 {
         self.state.stack.depth()
+    }
+
+    /// Takes what the USARTs have sent since it was last taken, up to
+    /// [`SERIAL_BUFFER_BYTES`](crate::SERIAL_BUFFER_BYTES).
+    pub fn take_serial(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.state.sent)
     }
 
     /// The data addresses of the peripheral registers that the program has used.

@@ -3,9 +3,9 @@
 use isa::data_address::{EIND, IO_START, RAMPZ, SPH, SPL, SREG};
 use isa::{Cycles, Device, Feature, Reg, WordAddress};
 
-use crate::Cause;
 use crate::semantics::Flags;
 use crate::stack::Stack;
+use crate::{Cause, SERIAL_BUFFER_BYTES, serial};
 
 /// A power of two above every device's last data address, so that masking replaces bounds checks.
 const DATA_BYTES: usize = 0x4000;
@@ -22,12 +22,18 @@ pub(crate) struct State {
     pub instructions: u64,
     /// The peripheral registers that the program has used, in order of first use.
     pub unmodelled: Vec<u16>,
+    /// What the USARTs have sent and nobody has taken.
+    pub sent: Vec<u8>,
 }
 
 impl State {
     pub fn new(device: &'static Device) -> Self {
+        let mut data = [0; DATA_BYTES];
+        for usart in device.usarts {
+            data[usize::from(usart.status)] = serial::READY;
+        }
         Self {
-            data: [0; DATA_BYTES],
+            data,
             flags: Flags::from_sreg(0),
             stack: Stack::new(device),
             device,
@@ -35,6 +41,7 @@ impl State {
             cycles: Cycles(0),
             instructions: 0,
             unmodelled: Vec::new(),
+            sent: Vec::new(),
         }
     }
 
@@ -64,7 +71,7 @@ impl State {
             SREG => self.flags = Flags::from_sreg(value),
             SPL => self.stack.write_low(value, word),
             SPH if self.has_sph() => self.stack.write_high(value, word),
-            _ => *self.cell(address) = value,
+            _ => *self.cell(address) = serial::stored(self.device, address, value),
         }
         Ok(())
     }
@@ -88,9 +95,18 @@ impl State {
             RAMPZ => self.device.has(Feature::ExtendedLoads),
             EIND => self.device.has(Feature::ExtendedJumps),
             _ if !(IO_START..self.device.sram_start).contains(&address) => true,
-            _ => self.device.general_io.iter().any(|&port| IO_START + u16::from(port) == address),
+            _ => {
+                self.device.general_io.iter().any(|&port| IO_START + u16::from(port) == address)
+                    || serial::is_control(self.device, address)
+            }
         };
         !is_modelled && !self.unmodelled.contains(&address)
+    }
+
+    pub fn send(&mut self, byte: u8) {
+        if self.sent.len() < SERIAL_BUFFER_BYTES {
+            self.sent.push(byte);
+        }
     }
 
     fn has_sph(&self) -> bool {

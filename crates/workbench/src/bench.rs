@@ -191,6 +191,18 @@ impl Bench {
     }
 
     fn describe(&self, failure: Failure, case: &Case, cases: &[Case]) -> Error {
+        match self.describe_failure(failure, case, cases) {
+            Error::Failed(mut text) => {
+                if let Some(output) = self.serial_output(case) {
+                    _ = write!(text, "\n  serial output in that case:\n{output}");
+                }
+                Error::Failed(text)
+            }
+            other => other,
+        }
+    }
+
+    fn describe_failure(&self, failure: Failure, case: &Case, cases: &[Case]) -> Error {
         let (direction, actual) = match failure {
             Failure::Fault(error) => return error,
             Failure::Wrong { direction, actual } => (direction, actual),

@@ -42,6 +42,7 @@ mod profile;
 pub mod program;
 mod published;
 mod scenario;
+pub mod serial;
 mod select;
 mod settings;
 mod suggest;

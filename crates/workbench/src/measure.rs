@@ -73,6 +73,7 @@ pub(crate) fn figures(
             &verified.bench.loaded.image.flash,
         ))),
         warnings: warnings::find(verified),
+        serial_output: verified.cases.first().and_then(|case| verified.bench.serial_output(case)),
     }
 }
 

@@ -52,6 +52,9 @@ pub struct Measurement {
     pub program_sha256: String,
     /// What may go wrong on a real chip.
     pub warnings: Vec<String>,
+    /// What it sent through a USART in the first case, as indented lines.
+    #[serde(skip)]
+    pub serial_output: Option<String>,
 }
 
 /// What a variant's answers were compared with.

@@ -140,10 +140,12 @@ impl Loaded {
 
     /// A warning for each peripheral register that `machine` has used.
     pub fn peripheral_warnings(&self, machine: &Machine) -> Vec<String> {
-        let warning = |address: &u16| {
-            format!(
-                "the peripheral register at data address {address:#04x} is not modelled; it acted as plain memory"
-            )
+        let warning = |&address: &u16| {
+            let register = match self.device().register_name(address) {
+                Some(name) => format!("{name} (data address {address:#04x})"),
+                None => format!("the reserved I/O register at data address {address:#04x}"),
+            };
+            format!("{register} is not modelled; it acted as plain memory")
         };
         machine.unmodelled_registers().iter().map(warning).collect()
     }

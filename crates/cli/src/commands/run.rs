@@ -130,6 +130,10 @@ fn report_problems(results: &Results) -> Verdict {
     for row in &results.rows {
         match row {
             Row::Verified(row) => {
+                if let Some(text) = &row.serial_output {
+                    let variant = &row.variant;
+                    output::note(format!("{variant}: serial output in the first case:\n{text}"));
+                }
                 for warning in &row.warnings {
                     output::warning(format!(
                         "{}: {}",

@@ -7,7 +7,7 @@ use crate::op::Op;
 use crate::program::Decoded;
 use crate::semantics::{Core, execute};
 use crate::state::State;
-use crate::{Access, Cause, Fault, Limits, Observer, Route, Step, Stop};
+use crate::{Access, Cause, Fault, Limits, Observer, Route, Step, Stop, serial};
 
 /// Runs the next instruction, unless the run ends before it. Gives the stop, if there is one.
 #[inline]
@@ -130,7 +130,11 @@ impl<O: Observer> Core for Engine<'_, O> {
     fn store_io(&mut self, address: u16, value: u8) -> Result<(), Cause> {
         let previous = self.state.read(address)?;
         self.state.write(address, value, self.state.pc.index())?;
-        self.note_use(address);
+        if serial::is_data(self.state.device, address) {
+            self.state.send(value);
+        } else {
+            self.note_use(address);
+        }
         self.observer.wrote(Access { address, value, route: Route::Address }, previous);
         Ok(())
     }

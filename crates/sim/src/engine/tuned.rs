@@ -11,6 +11,7 @@ use super::join;
 use crate::op::{Kind, Op};
 use crate::program::{Cost, Decoded, cost};
 use crate::semantics::{Core, execute};
+use crate::serial;
 use crate::state::State;
 
 /// The most cycles in one stretch, so that they fit in half a [`Cost`].
@@ -129,7 +130,9 @@ fn load_io(state: &State, address: u16) -> Option<u8> {
 
 #[inline(never)]
 fn store_io(state: &mut State, address: u16, value: u8, pc: usize) -> bool {
-    !state.is_new_peripheral(address) && state.write(address, value, pc).is_ok()
+    !state.is_new_peripheral(address)
+        && !serial::is_data(state.device, address)
+        && state.write(address, value, pc).is_ok()
 }
 
 impl Core for Engine<'_> {

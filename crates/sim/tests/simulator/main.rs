@@ -7,5 +7,6 @@ mod endings;
 mod engines;
 mod flags;
 mod random_program;
+mod serial;
 mod simavr;
 mod support;
