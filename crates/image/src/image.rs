@@ -27,6 +27,12 @@ pub struct Image {
     pub data_initialiser: Option<DataInitialiser>,
     /// The names that the source gives to registers.
     pub register_names: Vec<(String, Reg)>,
+    /// Whether its source is AVRASM2, where names ignore letter case and flash counts words.
+    pub is_avrasm2: bool,
+    /// Whether it came linked, so that `spans` are inferred: their code may hold tables too.
+    pub is_inferred: bool,
+    /// Why a file that could have source lines has none, and how to get them.
+    pub why_no_lines: Option<&'static str>,
 }
 
 impl Image {
@@ -37,7 +43,8 @@ impl Image {
 
     /// The symbol called `name`; a global one wins over local ones.
     pub fn symbol(&self, name: &str) -> Option<&Symbol> {
-        self.symbols.iter().filter(|symbol| symbol.name == name).min_by_key(|symbol| !symbol.global)
+        let is_called = |own: &str| own == name || self.is_avrasm2 && own.eq_ignore_ascii_case(name);
+        self.symbols.iter().filter(|symbol| is_called(&symbol.name)).min_by_key(|symbol| !symbol.global)
     }
 
     /// The span that holds `address`.

@@ -1,0 +1,127 @@
+//! What the segments put in flash and SRAM.
+
+use std::ops::Range;
+
+use isa::{ByteAddress, Device};
+use object::LittleEndian as Le;
+use object::elf::{PT_LOAD, SHF_ALLOC};
+use object::read::elf::{ProgramHeader, SectionHeader};
+
+use super::{Cause, File, alignment_at, place};
+use crate::{DataInitialiser, Image, Section, Space};
+
+pub(super) fn load(file: &File<'_>, device: &'static Device) -> Result<Image, Cause> {
+    let mut image = Image { sections: sections(file, device), ..Image::default() };
+    let data = image.sections.iter().find(|section| section.name == ".data");
+    let data_start = data.map(|section| section.range.start);
+
+    let mut segments: Vec<_> =
+        file.segments.iter().filter(|segment| segment.p_type(Le) == PT_LOAD).collect();
+    segments.sort_by_key(|segment| segment.p_paddr(Le));
+    for segment in segments {
+        let bytes = match segment.p_filesz(Le) {
+            0 => &[],
+            _ => segment.data(Le, file.bytes).or(Err(Cause::Damaged("segments")))?,
+        };
+        let loaded_at = match place(segment.p_paddr(Le)) {
+            Some((Space::Flash, start)) if !bytes.is_empty() => Some(ByteAddress(start)),
+            _ => None,
+        };
+        if let Some(start) = loaded_at {
+            let end = u64::from(start.0) + bytes.len() as u64;
+            if end > device.flash_bytes.into() {
+                return Err(Cause::PastFlash { end, device });
+            }
+            if start < image.flash.end() {
+                return Err(Cause::Overlap(start));
+            }
+            image.flash.write(start, bytes);
+        }
+
+        let size = segment.p_memsz(Le).max(segment.p_filesz(Le));
+        let Some((Space::Data, start)) = place(segment.p_vaddr(Le)).filter(|_| size > 0) else {
+            continue;
+        };
+        let variables = in_sram(start.into(), size.into(), device)?;
+        // Start-up code copies `.data` and nothing else.
+        if let Some(from) = loaded_at.filter(|_| data_start.is_none_or(|data| data == start)) {
+            let to = variables.start..variables.start + bytes.len() as u16;
+            image.data_initialiser.get_or_insert(DataInitialiser { from, to });
+        }
+        image.static_data.push(variables);
+    }
+    image.static_data.sort_by_key(|range| range.start);
+    image.static_data.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        if touches {
+            kept.end = kept.end.max(next.end);
+        }
+        touches
+    });
+    if image.flash.end().0 == 0 { Err(Cause::NoData) } else { Ok(image) }
+}
+
+fn in_sram(start: u64, size: u64, device: &'static Device) -> Result<Range<u16>, Cause> {
+    let end = start + size;
+    if start < device.sram_start.into() || end > u64::from(device.sram_end) + 1 {
+        return Err(Cause::OutsideSram { start, end, device });
+    }
+    Ok(start as u16..end as u16)
+}
+
+/// The sections that lie inside the device's flash and SRAM.
+fn sections(file: &File<'_>, device: &Device) -> Vec<Section> {
+    let allocated = file.sections.iter().filter(|it| it.sh_flags(Le).0 & SHF_ALLOC.0 != 0);
+    let mut sections: Vec<Section> = allocated
+        .filter_map(|section| {
+            let (space, start) = place(section.sh_addr(Le))?;
+            let end = start.checked_add(section.sh_size(Le))?;
+            let limit = match space {
+                Space::Flash => device.flash_bytes,
+                Space::Data => u32::from(device.sram_end) + 1,
+                _ => return None,
+            };
+            let alignment = section.sh_addralign(Le).clamp(1, limit).next_power_of_two();
+            let name = String::from_utf8_lossy(file.name_of(section));
+            (start < end && end <= limit).then(|| Section::new(name, space, start..end, alignment))
+        })
+        .collect();
+    sections.sort_by_key(|section| (section.space as u8, section.range.start));
+    sections
+}
+
+/// Takes out of the static data the gaps between variables that alignment explains.
+pub(super) fn leave_out_alignment(image: &mut Image) {
+    let Some(end) = image.static_data.last().map(|range| range.end) else { return };
+    let mut is_static = vec![false; end.into()];
+    image.static_data.iter().cloned().flatten().for_each(|at| is_static[usize::from(at)] = true);
+
+    let is_blank = |address: u32| {
+        let data = image.data_initialiser.as_ref().filter(|it| it.to.contains(&(address as u16)));
+        let copy = data.map(|data| ByteAddress(data.from.0 + address - u32::from(data.to.start)));
+        copy.is_none_or(|copy| image.flash.byte(copy) == Some(0))
+    };
+    let mut variables: Vec<_> = (image.symbols.iter())
+        .filter(|symbol| symbol.space == Space::Data && symbol.value < end.into())
+        .collect();
+    variables.sort_by_key(|symbol| (symbol.value, symbol.size));
+    let mut covered_to = 0;
+    for pair in variables.windows(2) {
+        let Some(size) = pair[0].size else { continue };
+        covered_to = pair[0].value.saturating_add(size).max(covered_to);
+        let gap = covered_to..pair[1].value;
+        if (gap.len() as u32) < alignment_at(image, Space::Data, gap.end)
+            && gap.clone().all(is_blank)
+        {
+            gap.for_each(|address| is_static[address as usize] = false);
+        }
+    }
+
+    image.static_data.clear();
+    let mut start = 0;
+    for run in is_static.chunk_by(|a, b| a == b) {
+        let range = start..start + run.len() as u16;
+        start = range.end;
+        image.static_data.extend(run[0].then_some(range));
+    }
+}
