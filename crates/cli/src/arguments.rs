@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use image::Disk;
 use isa::Device;
-use workbench::program::Loaded;
+use workbench::program::{self, Loaded};
 use workbench::{Scenario, Settings, Variant, address};
 
 use crate::{bundled, output};
@@ -24,9 +24,9 @@ pub enum PlainFormat {
 /// What is needed to build a program.
 #[derive(clap::Args)]
 pub struct Build {
-    /// The device, by avr-gcc's -mmcu name
+    /// The device, by avr-gcc's -mmcu name [default: the one that an ELF file is built for]
     #[arg(long, value_parser = address::device)]
-    pub device: &'static Device,
+    device: Option<&'static Device>,
     /// Define a preprocessor name, over the source's own definition
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     define: Vec<String>,
@@ -41,7 +41,7 @@ pub struct Build {
 impl Build {
     /// Reads or assembles the program, and shows the assembler's warnings.
     pub fn load(&self, paths: &[PathBuf]) -> Result<Loaded, workbench::Error> {
-        let mut options = asm::Options::new(self.device);
+        let mut options = asm::Options::new(self.device_for(paths)?);
         for define in &self.define {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             options.defines.push((name.to_owned(), Some(value.to_owned())));
@@ -51,6 +51,20 @@ impl Build {
         let loaded = Loaded::read(paths, &Disk, &options)?;
         loaded.warnings.iter().for_each(output::warning);
         Ok(loaded)
+    }
+
+    fn device_for(&self, paths: &[PathBuf]) -> Result<&'static Device, workbench::Error> {
+        let own = match (self.device, paths.first()) {
+            (None, Some(path)) => program::device_of(path, &Disk)?,
+            _ => self.device,
+        };
+        own.ok_or_else(|| {
+            let names: Vec<&str> = Device::all().iter().map(|device| device.name).collect();
+            workbench::Error::Usage(format!(
+                "the program does not say what it is built for, so give --device: {}",
+                names.join(", ")
+            ))
+        })
     }
 }
 

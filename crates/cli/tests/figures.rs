@@ -82,7 +82,10 @@ encrypt:
     pop r0
     ret";
     let row = toy_row(&toy(&TOY_ROUTINE.replace("r2..r3", "*X"), source));
-    assert_eq!(row["sram"], json!({"data": 3 + 2 + 1, "padding": 0, "stack": 3, "total": 9}));
+    assert_eq!(
+        row["sram"],
+        json!({"data": 3 + 2 + 1, "padding": 0, "stack": 3, "total": 9, "driver": 0})
+    );
 }
 
 #[test]

@@ -28,6 +28,8 @@ struct Source<'a> {
 enum Shown {
     Always,
     Parts,
+    /// With the parts, if any program has more around its routines.
+    Beside,
     Papers,
     Credits,
     /// In a scenario that is judged by its total, or by its throughput; and with the parts.
@@ -49,7 +51,7 @@ const fn text(title: &'static str, shown: Shown, cell: fn(&Source<'_>) -> Cell) 
     Field { title, is_numeric: false, shown, cell }
 }
 
-use Shown::{Always, Credits, IfTotalled, Papers, Parts};
+use Shown::{Always, Beside, Credits, IfTotalled, Papers, Parts};
 
 const FIELDS: &[Field] = &[
     text("variant", Always, name),
@@ -72,6 +74,9 @@ const FIELDS: &[Field] = &[
     number("kbit/s", IfTotalled(false), |it| {
         it.row.throughput_bps.map_or(Cell::Empty, |bps| Cell::Decimal(bps / 1e3, 2))
     }),
+    number("start-up", Beside, |it| it.row.flash.startup.into()),
+    number("driver", Beside, |it| it.row.flash.driver.into()),
+    number("driver SRAM", Beside, |it| it.row.sram.driver.into()),
     number("paper enc", Papers, |it| it.paper.and_then(|paper| paper.encrypt).into()),
     number("paper dec", Papers, |it| it.paper.and_then(|paper| paper.decrypt).into()),
     number("paper bytes", Papers, |it| it.paper.and_then(|paper| paper.flash).into()),
@@ -95,9 +100,14 @@ pub fn results_table(results: &Results, published: &[Published], detail: Detail)
     let has_papers = detail.papers && results.measurements().any(|row| paper_of(row).is_some());
     let is_totalled =
         matches!(results.scenario, Scenario::Block | Scenario::Cbc128 | Scenario::Ctr128);
+    let has_driver = detail.parts
+        && results
+            .measurements()
+            .any(|row| row.flash.startup + row.flash.driver + row.sram.driver > 0);
     let is_shown = |field: &&Field| match field.shown {
         Always => true,
         Parts => detail.parts,
+        Beside => has_driver,
         Papers => has_papers,
         Credits => detail.credits && results.measurements().any(|row| row.label.is_some()),
         IfTotalled(wanted) => detail.parts || wanted == is_totalled,
@@ -128,6 +138,9 @@ pub fn results_table(results: &Results, published: &[Published], detail: Detail)
         }
     }
     table.notes = notes::of(results);
+    if has_driver {
+        table.notes.push("Start-up code and the driver are not part of flash or SRAM.".into());
+    }
     if has_papers {
         table.notes.push("The paper columns are published figures, and their bytes are code + tables. --published gives their sources and caveats.".into());
     }

@@ -1,6 +1,6 @@
 //! A program as lines to read: its source, and disassembly where there is none.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use image::{Content, SourceLine, Space};
 use isa::{ByteAddress, Cycles};
@@ -15,6 +15,7 @@ const TAB_COLUMNS: usize = 8;
 pub struct Listing {
     lines: Vec<ListedLine>,
     by_address: BTreeMap<ByteAddress, usize>,
+    why_no_source: Option<String>,
 }
 
 /// One line of a [`Listing`].
@@ -29,6 +30,8 @@ pub struct ListedLine {
     pub addresses: Vec<ByteAddress>,
     /// The instructions of the macro that it calls, which are also on the macro's own lines.
     pub expansion: Vec<ByteAddress>,
+    /// Whether its instructions run in turn, as a compiler's do, and are not copies of one.
+    is_compiled: bool,
 }
 
 /// What a line's instructions did in a profile.
@@ -41,6 +44,8 @@ pub struct LineCost {
     pub cycles: Cycles,
     /// If it is a branch or a skip, how often that was taken.
     pub taken: Option<u64>,
+    /// How often it was not.
+    pub not_taken: u64,
 }
 
 impl ListedLine {
@@ -48,16 +53,22 @@ impl ListedLine {
     pub fn cost(&self, profile: &Profile) -> Option<LineCost> {
         let own = || self.addresses.iter().filter_map(|&address| profile.at(address));
         let expanded = || self.expansion.iter().filter_map(|&address| profile.at(address));
-        let count = own()
-            .map(|cost| cost.count)
-            .sum::<u64>()
-            .max(expanded().next().map_or(0, |cost| cost.count));
+        let counts = own().map(|cost| cost.count);
+        let count = if self.is_compiled { counts.max().unwrap_or(0) } else { counts.sum() };
+        let count = count.max(expanded().next().map_or(0, |cost| cost.count));
         let taken = own().filter_map(|cost| cost.taken).reduce(|a, b| a + b);
         (count > 0).then(|| LineCost {
             count,
             cycles: own().chain(expanded()).map(|cost| cost.cycles).sum(),
             taken,
+            not_taken: own().filter_map(|cost| Some(cost.count - cost.taken?)).sum(),
         })
+    }
+
+    /// Its text, without the comment if it is assembly.
+    pub fn without_comment(&self) -> &str {
+        let code = self.text.split_once(';').filter(|_| !self.is_compiled);
+        code.map_or(self.text.as_str(), |(code, _)| code).trim_end()
     }
 
     /// The first instruction that it stands for.
@@ -96,8 +107,12 @@ impl Listing {
 
         let mut lines = Vec::new();
         let heading = |text: String| ListedLine { text: plain(&text), ..ListedLine::default() };
+        let with_code: BTreeSet<_> = own.keys().chain(expanded.keys()).map(|it| it.file).collect();
         for (file, source) in image.sources.iter().enumerate() {
-            if own.keys().chain(expanded.keys()).any(|line| line.file == file) {
+            if with_code.contains(&file) {
+                let extension = source.path.extension().unwrap_or_default();
+                let is_compiled = image.is_inferred
+                    && !["s", "sx", "asm"].iter().any(|it| extension.eq_ignore_ascii_case(it));
                 lines.push(heading(source.path.display().to_string()));
                 lines.extend(source.text.lines().zip(1..).map(|(text, number)| {
                     let [addresses, expansion] = [&mut own, &mut expanded].map(|by_line| {
@@ -108,6 +123,7 @@ impl Listing {
                         text: plain(text),
                         addresses,
                         expansion,
+                        is_compiled,
                     }
                 }));
             }
@@ -128,7 +144,7 @@ impl Listing {
                 position: address.to_string(),
                 text,
                 addresses: vec![address],
-                expansion: Vec::new(),
+                ..ListedLine::default()
             });
         }
         let by_address = lines
@@ -136,7 +152,15 @@ impl Listing {
             .enumerate()
             .flat_map(|(index, line)| line.addresses.iter().map(move |&address| (address, index)))
             .collect();
-        Self { lines, by_address }
+        let missing = image.sources.iter().find(|it| image.is_inferred && it.text.is_empty());
+        let missing =
+            missing.map(|source| plain(&format!("{} was not found", source.path.display())));
+        Self { lines, by_address, why_no_source: image.why_no_lines.map(str::to_owned).or(missing) }
+    }
+
+    /// Why compiled code is disassembled, if its source could have been shown.
+    pub fn why_no_source(&self) -> Option<&str> {
+        self.why_no_source.as_deref()
     }
 
     /// Its lines.

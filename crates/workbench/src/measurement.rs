@@ -109,6 +109,12 @@ pub struct FlashUse {
     pub transpose: u32,
     /// The rest of the program, outside the total.
     pub unreached: u32,
+    /// The part of `unreached` that is the vector table, and the code before and after `main`.
+    #[serde(default)]
+    pub startup: u32,
+    /// The part of `unreached` that `main` and interrupt handlers reach, with their data.
+    #[serde(default)]
+    pub driver: u32,
 }
 
 /// Bytes of SRAM. `total` is `data + padding + stack`.
@@ -123,6 +129,9 @@ pub struct SramUse {
     pub stack: u32,
     /// All that the routines need.
     pub total: u32,
+    /// The static data of the rest of the program, outside the total.
+    #[serde(default)]
+    pub driver: u32,
 }
 
 /// A figure for each phase that a scenario has.

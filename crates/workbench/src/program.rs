@@ -1,12 +1,16 @@
 //! Programs in any form: reading them, starting them, and explaining their faults.
 
+mod device;
+mod places;
+
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use image::{Files, Image, intel_hex};
+use image::{Files, Image, elf, intel_hex};
 use isa::{ByteAddress, Device, Flow};
 use sim::{Cause, Fault, Machine, Program};
 
+pub use self::device::device_of;
 use crate::Error;
 
 /// A program that is ready to run.
@@ -17,34 +21,47 @@ pub struct Loaded {
     pub image: Image,
     /// Its decoded instructions.
     pub program: Program,
-    /// What the assembler warned of, as text to show.
+    /// What reading or assembling it warned of, as text to show.
     pub warnings: Option<String>,
+    labels: Vec<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Format {
     Hex,
+    Elf,
     Assembly,
 }
 
-fn format_of(path: &Path) -> Result<Format, Error> {
+fn format_of(path: &Path, bytes: &[u8]) -> Result<Format, Error> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     match extension.as_str() {
+        _ if elf::has_magic(bytes) => Ok(Format::Elf),
+        "elf" | "out" | "axf" => Ok(Format::Elf),
         "hex" | "ihex" | "ihx" => Ok(Format::Hex),
-        "s" | "sx" => Ok(Format::Assembly),
-        _ => Err(Error::in_file(path, "a program's name must end in .hex, .S or .s")),
+        "s" | "sx" | "asm" => Ok(Format::Assembly),
+        _ => Err(Error::in_file(
+            path,
+            "this is not ELF, so its name must end in .hex, .S, .s or .asm",
+        )),
     }
 }
 
+fn elf_error(error: elf::Error) -> Error {
+    Error::in_file(&error.path, error.cause.to_string())
+}
+
 impl Loaded {
-    /// Reads one HEX file, or assembles and links sources.
+    /// Reads one HEX or ELF file, or assembles and links sources.
     pub fn read(
         paths: &[PathBuf],
         files: &dyn Files,
         options: &asm::Options,
     ) -> Result<Self, Error> {
         let device = options.device;
-        let formats = paths.iter().map(|path| format_of(path)).collect::<Result<Vec<_>, _>>()?;
+        let read = |path: &Path| files.read(path).map_err(|error| Error::unreadable(path, &error));
+        let formats = paths.iter().map(|path| format_of(path, &read(path)?));
+        let formats = formats.collect::<Result<Vec<_>, _>>()?;
         let Some(first) = paths.first() else {
             return Err(Error::Usage("no program was given".into()));
         };
@@ -55,7 +72,10 @@ impl Loaded {
                     "only assembly sources can be linked with others",
                 ));
             }
-            let bytes = files.read(first).map_err(|error| Error::unreadable(first, &error))?;
+            let bytes = read(first)?;
+            if formats[index] == Format::Elf {
+                return device::read_elf(first, &bytes, device, files);
+            }
             return Ok(Self::new(Image::new(intel_hex::read(first, &bytes, device)?), device));
         }
         let asm::Assembly { mut image, warnings, .. } = asm::assemble(paths, files, options)?;
@@ -69,7 +89,8 @@ impl Loaded {
     }
 
     fn new(image: Image, device: &'static Device) -> Self {
-        Self { program: Program::new(&image.flash, device), image, warnings: None }
+        let labels = places::label_order(&image);
+        Self { program: Program::new(&image.flash, device), image, warnings: None, labels }
     }
 
     /// The device that it was built for.
@@ -100,7 +121,7 @@ impl Loaded {
 
     /// `address`, with the symbol and the source line where they are known.
     pub fn locate(&self, address: ByteAddress) -> String {
-        let known = [self.image.symbolic_address(address), self.image.source_position(address)];
+        let known = [self.symbolic_address(address), self.image.source_position(address)];
         let known: Vec<String> = known.into_iter().flatten().collect();
         if known.is_empty() {
             address.to_string()
@@ -115,7 +136,7 @@ impl Loaded {
         Some(match instruction.flow(address.word(), self.device()) {
             Flow::Branch(target) | Flow::Jump(target) | Flow::Call(target) => {
                 let target =
-                    self.image.symbolic_address(target.byte()).unwrap_or(target.byte().to_string());
+                    self.symbolic_address(target.byte()).unwrap_or(target.byte().to_string());
                 format!("{} {target}", instruction.mnemonic())
             }
             _ => instruction.to_string(),

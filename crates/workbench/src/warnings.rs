@@ -22,6 +22,11 @@ struct Leftover {
 pub(crate) fn find(verified: &Verified) -> Vec<String> {
     let loaded = &verified.bench.loaded;
     let mut warnings: Vec<String> = loaded.warnings.iter().cloned().collect();
+    if loaded.image.is_inferred && loaded.image.symbols.is_empty() {
+        warnings.push(
+            "its ELF file is stripped, so flash and SRAM may include the driver's data".into(),
+        );
+    }
     let peripherals: BTreeSet<&String> =
         verified.trials.iter().flat_map(|trial| &trial.peripheral_warnings).collect();
     warnings.extend(peripherals.into_iter().cloned());
@@ -69,8 +74,14 @@ impl<'a> Search<'a> {
     fn leftovers(&self, flip: u8) -> Vec<Leftover> {
         let loaded = &self.verified.bench.loaded;
         let device = loaded.device();
-        let is_static =
-            |address: &u16| loaded.image.static_data.iter().any(|range| range.contains(address));
+        let is_left = |&address: &u16| {
+            let mut sections = loaded.image.sections.iter();
+            sections.any(|it| it.name.starts_with(".noinit") && it.range.contains(&address.into()))
+        };
+        let is_static = |address: &u16| {
+            loaded.image.static_data.iter().any(|range| range.contains(address))
+                && !is_left(address)
+        };
         let sram = (device.sram_start..=device.sram_end).filter(|address| !is_static(address));
         let mut random = fastrand::Rng::with_seed(SEED);
         let bytes = (0..32).filter(|&address| address != 1).chain(sram);

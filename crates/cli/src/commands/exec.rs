@@ -9,13 +9,15 @@ use workbench::address;
 use workbench::program::Loaded;
 
 use crate::arguments::{Build, PlainFormat};
+use crate::console::Console;
+use crate::gdb::{self, Outcome};
 use crate::{Verdict, output};
 
 #[derive(clap::Args)]
 #[command(after_help = "AT is an address, symbol, symbol+14 or file.S:560. \
     LOC is a register (r16), a data address or a data symbol.")]
 pub struct Arguments {
-    /// Intel HEX, or assembly sources
+    /// Intel HEX, ELF, or assembly sources
     #[arg(value_name = "PROGRAM", required = true)]
     program: Vec<PathBuf>,
     #[command(flatten)]
@@ -38,6 +40,9 @@ pub struct Arguments {
     /// Fail once this many cycles have passed
     #[arg(long, value_name = "N", value_parser = address::number, default_value = "1000000000")]
     max_cycles: u64,
+    /// Wait for avr-gdb on this port of 127.0.0.1, and run under its control; 0 picks a free port
+    #[arg(long, value_name = "PORT", value_parser = port)]
+    gdb: Option<u16>,
     /// How to print the final state
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: PlainFormat,
@@ -58,6 +63,10 @@ struct FinalState {
     error: Option<String>,
 }
 
+fn port(text: &str) -> Result<u16, String> {
+    address::number(text)?.try_into().map_err(|_| "a port is at most 65535".into())
+}
+
 /// Names the flag and its value in an error about that value.
 fn blame<T>(flag: &str, value: &str, result: Result<T, String>) -> anyhow::Result<T> {
     result.map_err(|cause| anyhow!("--{flag} {value}: {cause}"))
@@ -66,20 +75,26 @@ fn blame<T>(flag: &str, value: &str, result: Result<T, String>) -> anyhow::Resul
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let loaded = arguments.build.load(&arguments.program)?;
     let (image, device) = (&loaded.image, loaded.device());
-    let at = |flag, text: &Option<String>, find: fn(&str, _, _) -> _| {
-        text.as_ref().map(|text| blame(flag, text, find(text, image, device))).transpose()
+    let at = |flag, text: &Option<String>, find: fn(&Loaded, &str) -> _| {
+        text.as_ref().map(|text| blame(flag, text, find(&loaded, text))).transpose()
     };
-    let entry = at("entry", &arguments.entry, address::instruction)?;
+    let entry = at("entry", &arguments.entry, Loaded::instruction)?;
     let mut limits = Limits::cycles(Cycles(arguments.max_cycles));
-    limits.until = at("until", &arguments.until, address::instruction)?;
-    limits.through = at("through", &arguments.through, address::last_instruction)?;
+    limits.until = at("until", &arguments.until, Loaded::instruction)?;
+    limits.through = at("through", &arguments.through, Loaded::last_instruction)?;
     let gets =
         arguments.get.iter().map(|get| blame("get", get, address::field(get, image, device)));
     let gets = gets.collect::<Result<Vec<_>, _>>()?;
 
     let mut machine = prepare(&loaded, entry.is_some(), &arguments.set)?;
-    let ending =
-        entry.map_or(Ok(()), |entry| machine.call(entry)).and_then(|()| machine.run(&limits));
+    let mut console = Console::default();
+    let ending = match entry.map_or(Ok(()), |entry| machine.call(entry)) {
+        Ok(()) => run_to_end(arguments, &loaded, &mut machine, &limits, &mut console),
+        Err(fault) => Ok(Some(Err(fault))),
+    };
+    console.receive(&machine.take_serial());
+    console.finish();
+    let ending = ending?.transpose();
     loaded.peripheral_warnings(&machine).iter().for_each(output::warning);
 
     let state = FinalState::new(&loaded, &machine, &ending, &gets);
@@ -92,6 +107,24 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         PlainFormat::Json => report::json::document(&state),
     })?;
     Ok(if ending.is_ok() { Verdict::Passed } else { Verdict::Failed })
+}
+
+/// Gives no ending if GDB killed the program before it reached one.
+fn run_to_end(
+    arguments: &Arguments,
+    loaded: &Loaded,
+    machine: &mut Machine,
+    limits: &Limits,
+    console: &mut Console,
+) -> anyhow::Result<Option<Result<Stop, Fault>>> {
+    if let Some(port) = arguments.gdb {
+        match gdb::serve(port, &arguments.program[0], loaded, machine, limits, console)? {
+            Outcome::Ended(ending) => return Ok(Some(ending)),
+            Outcome::Killed => return Ok(None),
+            Outcome::Detached => {}
+        }
+    }
+    Ok(Some(machine.run_with_serial(limits, |bytes| console.receive(bytes))))
 }
 
 fn prepare(loaded: &Loaded, is_called: bool, sets: &[String]) -> anyhow::Result<Machine> {
@@ -130,14 +163,14 @@ impl FinalState {
     fn new(
         loaded: &Loaded,
         machine: &Machine,
-        ending: &Result<Stop, Fault>,
+        ending: &Result<Option<Stop>, Fault>,
         gets: &[std::ops::Range<u16>],
     ) -> Self {
         let bytes = |range: &std::ops::Range<u16>| {
             range.clone().filter_map(|address| machine.read(address).ok()).collect::<Vec<_>>()
         };
         Self {
-            stop: ending.as_ref().map_or("fault", |stop| stop.name()),
+            stop: ending.as_ref().map_or("fault", |stop| stop.map_or("killed", Stop::name)),
             cycles: machine.cycles(),
             instructions: machine.instructions(),
             pc: machine.pc(),

@@ -13,9 +13,9 @@ use super::figures_or_reason;
 use super::widgets::{self, cursor_on, pane};
 use crate::state::App;
 
-const KINDS: [RegionKind; 7] = {
-    use RegionKind::{Code, Data, Free, Padding, Stack, Table, Unreached};
-    [Code, Table, Data, Stack, Padding, Unreached, Free]
+const KINDS: [RegionKind; 9] = {
+    use RegionKind::{Code, Data, Driver, Free, Padding, Stack, Startup, Table, Unreached};
+    [Code, Table, Data, Stack, Padding, Startup, Driver, Unreached, Free]
 };
 
 fn glyph(kind: RegionKind) -> Span<'static> {
@@ -24,6 +24,8 @@ fn glyph(kind: RegionKind) -> Span<'static> {
         RegionKind::Table => "▒".green(),
         RegionKind::Stack => "▒".magenta(),
         RegionKind::Padding => "░".red(),
+        RegionKind::Startup => "s".cyan(),
+        RegionKind::Driver => "d".yellow(),
         RegionKind::Unreached => "x".into(),
         _ => "·".dim(),
     }
@@ -126,12 +128,13 @@ fn draw_map(
     let mut lines: Vec<Line<'_>> =
         cells.chunks(cells.len().div_ceil(rows).max(1)).map(|row| row.to_vec().into()).collect();
     let present = KINDS.into_iter().filter(|&kind| bytes_of(kind) > 0);
-    lines.push(
-        present
-            .flat_map(|kind| {
-                [glyph(kind), format!(" {} {}   ", kind.name(), bytes_of(kind)).into()]
-            })
-            .collect(),
-    );
+    let entry = |kind: RegionKind| format!(" {} {}   ", kind.name(), bytes_of(kind));
+    // An entry that does not fit is left out whole, because a number cut short would mislead.
+    let mut width = 0;
+    let fitting = present.take_while(|&kind| {
+        width += 1 + entry(kind).len();
+        width - 3 <= columns
+    });
+    lines.push(fitting.flat_map(|kind| [glyph(kind), entry(kind).into()]).collect());
     frame.render_widget(Paragraph::new(lines), inside);
 }

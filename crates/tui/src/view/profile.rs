@@ -34,7 +34,12 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) {
         Breakdown::Branches => report::profile::branches(profile),
         Breakdown::Mix => report::profile::mix(profile),
     };
-    let [heading, rest] = Layout::vertical([Length(1), Fill(1)]).areas(area);
+    let hint = details.listing.why_no_source();
+    let [heading, rest, footing] =
+        Layout::vertical([Length(1), Fill(1), Length(hint.is_some().into())]).areas(area);
+    if let Some(why) = hint {
+        frame.render_widget(Line::from(format!("No source: {why}")).yellow(), footing);
+    }
     let [list, source] = match area.width >= WIDE {
         true => Layout::horizontal([Length(LIST_COLUMNS), Fill(1)]).spacing(1).areas(rest),
         false => Layout::vertical([
@@ -89,14 +94,9 @@ fn draw_source(frame: &mut Frame<'_>, area: Rect, app: &App, profile: &Profile, 
         });
         let heat =
             bar(cost.map_or(0.0, |cost| cost.cycles.0 as f64 / hottest as f64), HEAT_COLUMNS);
-        let taken = cost.and_then(|cost| {
-            Some(format!("  ← taken {}, not {}", cost.taken?, cost.count - cost.taken?))
-        });
-        let text = if taken.is_some() {
-            line.text.split(';').next().unwrap_or_default().trim_end()
-        } else {
-            &line.text
-        };
+        let taken = cost
+            .and_then(|cost| Some(format!("  ← taken {}, not {}", cost.taken?, cost.not_taken)));
+        let text = if taken.is_some() { line.without_comment() } else { &line.text };
         let style = match app.source_cursor {
             Some(_) if index == cursor => CURSOR,
             None if index == cursor => Style::new().bold(),

@@ -3,7 +3,7 @@
 use image::{Content, Image, Space};
 use isa::ByteAddress;
 
-use super::{Usage, Users, reach, user};
+use super::{DRIVER, ROUTINES, STARTUP, Survey, Users, sram, user};
 use crate::FlashUse;
 use crate::bench::Bench;
 use crate::config::Phase;
@@ -14,6 +14,8 @@ pub(super) enum Role {
     Code(Users),
     Table(Users),
     Padding,
+    Startup,
+    Driver,
     Unreached,
     /// Unprogrammed, and not between parts of the program.
     Empty,
@@ -32,7 +34,8 @@ pub(super) fn account(image: &Image, roles: &[Role]) -> FlashUse {
         match role {
             Role::Code(_) => flash.code += 1,
             Role::Table(_) => flash.tables += 1,
-
+            Role::Startup => flash.startup += 1,
+            Role::Driver => flash.driver += 1,
             Role::Unreached => flash.unreached += 1,
             Role::Padding | Role::Empty => {}
         }
@@ -41,6 +44,7 @@ pub(super) fn account(image: &Image, roles: &[Role]) -> FlashUse {
             flash.transpose += u32::from(users == user(Phase::Transpose));
         }
     }
+    flash.unreached += flash.startup + flash.driver;
     flash.total = flash.code + flash.tables + flash.padding;
     flash
 }
@@ -80,83 +84,83 @@ fn padding_without_the_rest(image: &Image, roles: &[Role]) -> u32 {
     total
 }
 
-pub(super) fn roles(bench: &Bench, usage: &Usage) -> Vec<Role> {
+pub(super) fn roles(bench: &Bench, survey: &Survey<'_>) -> Vec<Role> {
     let image = &bench.loaded.image;
-    let is_bare = image.spans.is_empty();
-    let code = reach::code_users(bench, usage);
-    let role_alone = |(index, &users): (usize, &Users)| {
-        let address = ByteAddress(index as u32);
+    let role_alone = |(address, (&runners, &readers)): (u32, (&Users, &Users))| {
+        let address = ByteAddress(address);
         match (image.flash.byte(address), image.span_at(address).map(|span| span.content)) {
-            _ if users != 0 => Role::Code(users),
-            (_, Some(Content::Data)) | (Some(_), None) => Role::Table(usage.flash_read[index]),
+            _ if runners & ROUTINES != 0 => Role::Code(runners & ROUTINES),
+            // Whatever is read as data is a table, however it was written.
+            (Some(_), _) if readers & ROUTINES != 0 => Role::Table(readers),
+            _ if runners & STARTUP != 0 => Role::Startup,
+            _ if runners & DRIVER != 0 => Role::Driver,
+            (_, Some(Content::Data)) | (Some(_), None) => Role::Table(readers),
+            (_, Some(Content::Code)) if image.is_inferred => Role::Table(readers),
             (_, Some(Content::Code)) => Role::Unreached,
             (None, _) if address >= image.flash.end() => Role::Empty,
+            _ if readers & ROUTINES != 0 => Role::Table(readers),
             _ => Role::Padding,
         }
     };
-    let mut roles: Vec<Role> = code.iter().enumerate().map(role_alone).collect();
-    // Whatever is read as data is a table, however it was written.
-    for (role, &readers) in roles.iter_mut().zip(&usage.flash_read) {
-        if readers != 0 && matches!(role, Role::Unreached | Role::Padding) {
-            *role = Role::Table(readers);
-        }
-    }
-    mark_given_tables(bench, &mut roles);
-    join_tables(bench, &mut roles, is_bare);
+    let users = survey.reach.code.iter().zip(&survey.reach.tables);
+    let mut roles: Vec<Role> = (0..).zip(users).map(role_alone).collect();
+    mark_contexts(bench, &mut roles);
+    join_tables(survey, &mut roles, image.spans.is_empty() && !survey.has_driver);
+    mark_initial_values(bench, survey, &mut roles);
     drop_idle_padding(&mut roles, |index| image.flash.byte(ByteAddress(index as u32)).is_some());
     roles
 }
 
-/// The harness reads `.data`'s initial values, and writes contexts into flash, on routines' behalf.
-fn mark_given_tables(bench: &Bench, roles: &mut [Role]) {
-    let initial_values = bench
-        .loaded
-        .image
-        .data_initialiser
-        .iter()
-        .map(|data| (data.from, data.to.len(), Phase::Encrypt));
-    let context_bytes = bench.variant.context_bytes.unwrap_or(0);
-    let contexts = bench
-        .plan
-        .calls()
-        .filter_map(|call| Some((call.flash_context?, context_bytes, call.phase)));
-    for (start, length, phase) in initial_values.chain(contexts) {
-        roles
-            .iter_mut()
-            .skip(start.index())
-            .take(length)
-            .for_each(|role| *role = Role::Table(user(phase)));
+/// The harness writes contexts into flash on routines' behalf.
+fn mark_contexts(bench: &Bench, roles: &mut [Role]) {
+    let length = bench.variant.context_bytes.unwrap_or(0);
+    for call in bench.plan.calls() {
+        let Some(start) = call.flash_context else { continue };
+        let context = roles.iter_mut().skip(start.index()).take(length);
+        context.for_each(|role| *role = Role::Table(user(call.phase)));
     }
 }
 
-/// A table runs from one label to the next. Whoever reads any of it uses all of it.
-fn join_tables(bench: &Bench, roles: &mut [Role], keep_unread: bool) {
-    let mut starts_table = vec![false; roles.len() + 1];
-    let labels = || bench.loaded.image.symbols.iter().filter(|symbol| symbol.space == Space::Flash);
-    for symbol in labels() {
-        starts_table[(symbol.value as usize).min(roles.len())] = true;
+/// A variable's initial value belongs to whoever uses the variable.
+fn mark_initial_values(bench: &Bench, survey: &Survey<'_>, roles: &mut [Role]) {
+    let image = &bench.loaded.image;
+    let Some(data) = &image.data_initialiser else { return };
+    let users = sram::static_users(bench, survey);
+    let is_shared = survey.has_driver || image.is_inferred;
+    let mut next_users = if is_shared { 0 } else { user(Phase::Encrypt) };
+    let copies = roles.iter_mut().skip(data.from.index());
+    for (role, address) in copies.zip(data.to.clone()).rev() {
+        // An alignment gap is copied too, for the sake of the variable after it.
+        if sram::is_static(image, address.into()) {
+            next_users = users[usize::from(address)];
+        }
+        *role = match next_users {
+            0 if survey.has_driver => Role::Driver,
+            0 => Role::Unreached,
+            users => Role::Table(users),
+        };
     }
-    // Labels inside an object of a stated size are only names for its parts.
-    for symbol in labels() {
-        let inside = starts_table
-            .iter_mut()
-            .skip(symbol.value as usize)
-            .take(symbol.size.unwrap_or(0) as usize)
-            .skip(1);
-        inside
-            .filter(|_| symbol.kind != image::SymbolKind::Function)
-            .for_each(|start| *start = false);
+}
+
+/// Whoever reads any of a table uses all of it.
+fn join_tables(survey: &Survey<'_>, roles: &mut [Role], keep_unread: bool) {
+    let mut is_edge = vec![false; roles.len() + 1];
+    for &edge in survey.objects.flash.edges.union(&survey.reach.edges) {
+        is_edge[(edge as usize).min(roles.len())] = true;
     }
     let readers = |role: &Role| if let Role::Table(users) = *role { Some(users) } else { None };
     let mut start = 0;
     while start < roles.len() {
         let continues = |&index: &usize| {
-            readers(&roles[index]).is_some() && (index == start || !starts_table[index])
+            readers(&roles[index]).is_some() && (index == start || !is_edge[index])
         };
         let length = (start..roles.len()).take_while(continues).count();
         let table = &mut roles[start..start + length];
-        let users = table.iter().filter_map(readers).fold(0, |all, users| all | users);
-        table.fill(if users != 0 || keep_unread { Role::Table(users) } else { Role::Unreached });
+        table.fill(match table.iter().filter_map(readers).fold(0, |all, users| all | users) {
+            users if users & ROUTINES != 0 || keep_unread => Role::Table(users & ROUTINES),
+            0 => Role::Unreached,
+            _ => Role::Driver,
+        });
         start += length.max(1);
     }
 }

@@ -5,7 +5,6 @@ use std::ops::Range;
 use image::Space;
 
 use super::flash::Role;
-use super::{Usage, sram};
 use crate::bench::Bench;
 
 /// What every byte of a device's flash and SRAM is to a variant.
@@ -42,6 +41,8 @@ pub enum RegionKind {
     Data,
     Stack,
     Free,
+    Startup,
+    Driver,
 }
 
 impl RegionKind {
@@ -55,11 +56,13 @@ impl RegionKind {
             Self::Data => "data",
             Self::Stack => "stack",
             Self::Free => "free",
+            Self::Startup => "start-up",
+            Self::Driver => "driver",
         }
     }
 }
 
-pub(super) fn of(bench: &Bench, usage: &Usage, roles: &[Role], stack: u16) -> MemoryMap {
+pub(super) fn of(bench: &Bench, roles: &[Role], sram: &[RegionKind]) -> MemoryMap {
     let (image, device) = (&bench.loaded.image, bench.loaded.device());
     let symbols = |space| {
         // Labels inside a function or a table of a stated size would only cut it up.
@@ -81,14 +84,10 @@ pub(super) fn of(bench: &Bench, usage: &Usage, roles: &[Role], stack: u16) -> Me
         Role::Code(_) => RegionKind::Code,
         Role::Table(_) => RegionKind::Table,
         Role::Padding => RegionKind::Padding,
+        Role::Startup => RegionKind::Startup,
+        Role::Driver => RegionKind::Driver,
         Role::Unreached => RegionKind::Unreached,
         Role::Empty => RegionKind::Free,
-    });
-    let sram = (device.sram_start..=device.sram_end).map(|address| match address {
-        _ if address > device.sram_end - stack => RegionKind::Stack,
-        _ if sram::is_data(bench, usage, address) => RegionKind::Data,
-        _ if sram::static_gaps(bench).any(|gap| gap.contains(&address)) => RegionKind::Padding,
-        _ => RegionKind::Free,
     });
     let mut variables = symbols(Space::Data);
     for call in bench.plan.calls() {
@@ -104,7 +103,7 @@ pub(super) fn of(bench: &Bench, usage: &Usage, roles: &[Role], stack: u16) -> Me
     }
     MemoryMap {
         flash: regions(0, flash, &symbols(Space::Flash)),
-        sram: regions(device.sram_start.into(), sram, &variables),
+        sram: regions(device.sram_start.into(), sram.iter().copied(), &variables),
     }
 }
 

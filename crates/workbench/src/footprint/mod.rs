@@ -1,18 +1,24 @@
 //! The memory that a variant's routines use.
 
+mod driver;
 mod flash;
+mod idioms;
 mod map;
+mod objects;
 mod reach;
+mod registers;
 mod relocation;
 mod sram;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use isa::{ByteAddress, Cycles, Reg};
+use isa::{ByteAddress, Cycles, Opcode, Reg};
 use sim::{Access, Fault, Limits, Machine, Observer, Route, Step, Stop};
 
 pub use self::map::{MemoryMap, Region, RegionKind};
-use crate::bench::Verified;
+use self::objects::Objects;
+use self::reach::Reach;
+use crate::bench::{Bench, Verified};
 use crate::config::Phase;
 use crate::harness::{Call, Runner};
 use crate::{FlashUse, SramUse};
@@ -20,8 +26,12 @@ use crate::{FlashUse, SramUse};
 /// Cases are watched, from the last (a random one) back, until they have taken this long.
 const WATCHED_CYCLES: Cycles = Cycles(250_000);
 
-/// The phases that use a byte of flash, a bit for each.
+/// Who uses a byte: a bit for each phase, and two for the program around them.
 type Users = u8;
+
+const STARTUP: Users = 1 << 6;
+const DRIVER: Users = 1 << 7;
+const ROUTINES: Users = !(STARTUP | DRIVER);
 
 fn user(phase: Phase) -> Users {
     1 << phase as u8
@@ -33,7 +43,9 @@ struct Usage {
     executed: Vec<Users>,
     flash_read: Vec<Users>,
     /// Data addresses that were reached other than through the stack pointer.
-    addressed: Vec<bool>,
+    addressed: Vec<Users>,
+    /// Where jumps and calls through Z went.
+    computed_targets: BTreeSet<(Users, ByteAddress)>,
     /// The registers written since the last call began, a bit for each.
     written: u32,
     written_by_routine: BTreeMap<Phase, u32>,
@@ -42,7 +54,7 @@ struct Usage {
 impl Observer for Usage {
     fn read(&mut self, access: Access) {
         if access.route == Route::Address {
-            self.addressed[usize::from(access.address)] = true;
+            self.addressed[usize::from(access.address)] |= self.current;
         }
     }
 
@@ -57,6 +69,10 @@ impl Observer for Usage {
 
     fn executed(&mut self, step: &Step) {
         self.executed[step.address.index()] |= self.current;
+        let opcode = step.instruction.opcode();
+        if matches!(opcode, Opcode::Ijmp | Opcode::Icall | Opcode::Eijmp | Opcode::Eicall) {
+            self.computed_targets.insert((self.current, step.next));
+        }
     }
 }
 
@@ -67,6 +83,23 @@ impl Runner for Usage {
         *self.written_by_routine.entry(call.routine).or_default() |=
             std::mem::take(&mut self.written);
         ending
+    }
+}
+
+/// All that is known of who uses what.
+struct Survey<'a> {
+    usage: &'a Usage,
+    objects: Objects,
+    reach: Reach,
+    has_driver: bool,
+}
+
+impl<'a> Survey<'a> {
+    fn of(bench: &Bench, usage: &'a Usage) -> Self {
+        let objects = Objects::of(&bench.loaded.image);
+        let mut reach = Reach::of(bench, usage, &objects);
+        let has_driver = driver::add(bench, usage, &objects, &mut reach);
+        Self { usage, objects, reach, has_driver }
     }
 }
 
@@ -85,22 +118,23 @@ impl Footprint {
     pub fn of(verified: &Verified) -> Self {
         let (bench, usage) = (&verified.bench, watch(verified));
         let image = &bench.loaded.image;
-        let roles = flash::roles(bench, &usage);
+        let survey = Survey::of(bench, &usage);
+        let roles = flash::roles(bench, &survey);
         let stack = verified.trials.iter().map(|trial| trial.stack_depth).max().unwrap_or(0);
-        let sram = sram::account(bench, &usage, stack);
+        let sram = sram::kinds(bench, &survey, stack);
 
         let flash = flash::account(image, &roles);
         let mut written = usage.written_by_routine.clone();
         for call in bench.plan.calls() {
             *written.entry(call.routine).or_default() |=
-                reach::registers_not_seen(bench, &usage, &roles, call.phase);
+                registers::registers_not_seen(bench, &usage, &roles, call.phase);
         }
         Self {
             relocated_flash: relocation::worst_case(image, &roles, flash),
             flash,
-            map: map::of(bench, &usage, &roles, stack),
-            undeclared_sram: sram::has_undeclared(bench, &usage, stack),
-            sram,
+            map: map::of(bench, &roles, &sram),
+            undeclared_sram: sram::has_undeclared(bench, &survey, stack),
+            sram: sram::account(bench, &sram),
             written,
         }
     }
@@ -124,7 +158,8 @@ fn watch(verified: &Verified) -> Usage {
         current: 0,
         executed: vec![0; device.flash_bytes as usize],
         flash_read: vec![0; device.flash_bytes as usize],
-        addressed: vec![false; usize::from(device.sram_end) + 1],
+        addressed: vec![0; usize::from(device.sram_end) + 1],
+        computed_targets: BTreeSet::new(),
         written: 0,
         written_by_routine: BTreeMap::new(),
     };

@@ -1,34 +1,77 @@
 //! SRAM as data, padding and stack.
 
-use super::Usage;
+use image::Image;
+
+use super::{ROUTINES, RegionKind, Survey, Users, user};
 use crate::SramUse;
 use crate::bench::Bench;
+use crate::config::Phase;
 
-fn is_declared(bench: &Bench, address: u16) -> bool {
-    bench.loaded.image.static_data.iter().any(|range| range.contains(&address))
-        || bench.plan.operand_cells.contains(&address)
+pub(super) fn is_static(image: &Image, address: u32) -> bool {
+    let index = image.static_data.partition_point(|range| u32::from(range.end) <= address);
+    image.static_data.get(index).is_some_and(|range| u32::from(range.start) <= address)
 }
 
-pub(super) fn has_undeclared(bench: &Bench, usage: &Usage, stack: u16) -> bool {
+/// By data address, the routines that a static variable counts for.
+pub(super) fn static_users(bench: &Bench, survey: &Survey<'_>) -> Vec<Users> {
+    let image = &bench.loaded.image;
+    let mut users = vec![0; survey.reach.variables.len()];
+    for address in image.static_data.iter().cloned().flatten().map(usize::from) {
+        // With nothing else in the program, all of its variables are the routines'.
+        users[address] = if survey.has_driver || image.is_inferred {
+            survey.reach.variables[address] & ROUTINES
+        } else {
+            user(Phase::Encrypt)
+        };
+    }
+    users
+}
+
+pub(super) fn has_undeclared(bench: &Bench, survey: &Survey<'_>, stack: u16) -> bool {
     let device = bench.loaded.device();
-    (device.sram_start..=device.sram_end - stack)
-        .any(|address| usage.addressed[usize::from(address)] && !is_declared(bench, address))
+    (device.sram_start..=device.sram_end - stack).any(|address| {
+        survey.usage.addressed[usize::from(address)] != 0
+            && !is_static(&bench.loaded.image, address.into())
+            && !bench.plan.operand_cells.contains(&address)
+    })
 }
 
-pub(super) fn is_data(bench: &Bench, usage: &Usage, address: u16) -> bool {
-    is_declared(bench, address) || usage.addressed[usize::from(address)]
+/// The use of each byte of SRAM, from its start.
+pub(super) fn kinds(bench: &Bench, survey: &Survey<'_>, stack: u16) -> Vec<RegionKind> {
+    let (image, device) = (&bench.loaded.image, bench.loaded.device());
+    let users = static_users(bench, survey);
+    let kind = |address: u16| match usize::from(address) {
+        // Locals in a stack frame are addressed too, and are counted as stack.
+        _ if address > device.sram_end - stack => RegionKind::Stack,
+        index if users[index] | survey.usage.addressed[index] != 0 => RegionKind::Data,
+        _ if bench.plan.operand_cells.contains(&address) => RegionKind::Data,
+        _ if is_static(image, address.into()) => RegionKind::Driver,
+        _ => RegionKind::Free,
+    };
+    let mut kinds: Vec<_> = (device.sram_start..=device.sram_end).map(kind).collect();
+
+    // A gap counts when it lies between counted variables and serves the one after it.
+    let first = users.iter().position(|&users| users != 0).unwrap_or(usize::MAX);
+    for pair in image.static_data.windows(2) {
+        let (start, end) = (usize::from(pair[0].end), usize::from(pair[1].start));
+        if first < start && users[end] != 0 {
+            let gap =
+                kinds.iter_mut().skip(start - usize::from(device.sram_start)).take(end - start);
+            gap.filter(|kind| **kind == RegionKind::Free).for_each(|it| *it = RegionKind::Padding);
+        }
+    }
+    kinds
 }
 
-pub(super) fn static_gaps(bench: &Bench) -> impl Iterator<Item = std::ops::Range<u16>> {
-    bench.loaded.image.static_data.windows(2).map(|pair| pair[0].end..pair[1].start)
-}
-
-pub(super) fn account(bench: &Bench, usage: &Usage, stack: u16) -> SramUse {
-    let device = bench.loaded.device();
-    let is_data = |&address: &u16| is_data(bench, usage, address);
-    // Locals in a stack frame are addressed too, and are counted as stack.
-    let data = (device.sram_start..=device.sram_end - stack).filter(is_data).count() as u32;
-    let gaps = static_gaps(bench).flatten().filter(|address| !is_data(address)).count();
-    let padding = (gaps + bench.plan.buffer_padding) as u32;
-    SramUse { data, padding, stack: stack.into(), total: data + padding + u32::from(stack) }
+pub(super) fn account(bench: &Bench, kinds: &[RegionKind]) -> SramUse {
+    let bytes = |wanted| kinds.iter().filter(|&&kind| kind == wanted).count() as u32;
+    let (data, stack) = (bytes(RegionKind::Data), bytes(RegionKind::Stack));
+    let padding = bytes(RegionKind::Padding) + bench.plan.buffer_padding as u32;
+    SramUse {
+        data,
+        padding,
+        stack,
+        total: data + padding + stack,
+        driver: bytes(RegionKind::Driver),
+    }
 }

@@ -163,14 +163,10 @@ impl Planner<'_> {
         step: &Step,
         pointers: &BTreeMap<Reg, u16>,
     ) -> Result<Call, Error> {
-        let (document, image, device) =
-            (&self.variant.document, &self.loaded.image, self.loaded.device());
-        let first = |at: &Spanned<String>| {
-            document.parse(at, |text| address::instruction(text, image, device))
-        };
-        let last = |at: &Spanned<String>| {
-            document.parse(at, |text| address::last_instruction(text, image, device))
-        };
+        let (document, device) = (&self.variant.document, self.loaded.device());
+        let first = |at: &Spanned<String>| document.parse(at, |text| self.loaded.instruction(text));
+        let last =
+            |at: &Spanned<String>| document.parse(at, |text| self.loaded.last_instruction(text));
         let mut limits = Limits::cycles(MAX_CALL_CYCLES);
         limits.until = step.until.as_ref().map(first).transpose()?;
         limits.through = step.through.as_ref().map(last).transpose()?;
@@ -215,6 +211,12 @@ impl Planner<'_> {
 
     fn constant_bytes(&self, constant: &Constant, text: &str) -> Result<Vec<u8>, String> {
         let bytes = if constant.is_pair { 2 } else { 1 };
+        for (function, index) in [("lo8(", 0), ("hi8(", 1)] {
+            if let Some(inner) = text.strip_prefix(function).and_then(|it| it.strip_suffix(')')) {
+                let byte = address::value(inner, &self.loaded.image, None)?.to_le_bytes()[index];
+                return Ok([byte, 0][..bytes].to_vec());
+            }
+        }
         let (value, most) = match text.strip_prefix('-') {
             Some(digits) => (address::number(digits)?, 1 << (8 * bytes - 1)),
             None => (address::value(text, &self.loaded.image, None)?, (1 << (8 * bytes)) - 1),
