@@ -1,4 +1,4 @@
-//! An AVR assembler and linker that gives avr-gcc's bytes.
+//! An AVR assembler and linker that gives avr-gcc's bytes, and reads Atmel's AVRASM2 too.
 //!
 //! ```
 //! use isa::{ByteAddress, Device};
@@ -10,15 +10,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Text moves through four stages:
+//! Text moves through these stages:
 //!
 //! | module | job |
 //! | --- | --- |
 //! | `preprocess` | the C preprocessor: files to lines |
 //! | `gnu` | the front end for GNU syntax: lines to calls on a `Program` |
+//! | `avrasm` | the front end for AVRASM2, in place of those two: a `.asm` file to the same calls |
 //! | `program` | sections, symbols and expressions, in no particular syntax |
 //! | `link` | addresses, then bytes, then the [`Image`] |
 
+mod avrasm;
 mod conditions;
 mod gnu;
 mod limits;
@@ -46,7 +48,8 @@ pub struct Options {
     pub device: &'static Device,
     /// `Some(text)` is `-D NAME=text` and `None` is `-U NAME`.
     ///
-    /// They win over the source's own `#define` and `#undef` of that name.
+    /// They win over the source's own `#define` and `#undef` of that name, and in AVRASM2 over its
+    /// `.equ` and `.set`.
     pub defines: Vec<(String, Option<String>)>,
     /// The folders that `#include` and `.include` search.
     pub include_dirs: Vec<PathBuf>,
@@ -70,6 +73,8 @@ pub struct Assembly {
 }
 
 /// Assembles each of `sources` as a unit of its own, and links them in that order.
+///
+/// A name that ends in `.asm` means AVRASM2. Such a source is a whole program, so it comes alone.
 pub fn assemble(
     sources: &[PathBuf],
     files: &dyn Files,
@@ -84,6 +89,12 @@ pub fn assemble(
     if sources.is_empty() {
         build.report.error(None, Problem::new("there is no source file to assemble").fatal());
     }
+    let whole = sources.iter().find(|path| is_avrasm2(path));
+    if let Some(path) = whole.filter(|_| sources.len() > 1) {
+        let message = format!("{}: AVRASM2 cannot be linked with other sources", path.display());
+        let help = "give the main file alone, and let it `.include` the others";
+        build.report.error(None, Problem::new(message).help(help).fatal());
+    }
     for path in sources {
         if let Err(problem) = build.read_unit(path) {
             build.report.error(None, problem.fatal());
@@ -94,6 +105,7 @@ pub fn assemble(
     let diagnostics = build.report.finish(&build.sources);
     match image {
         Some(mut image) if !failed => {
+            image.is_avrasm2 = whole.is_some();
             image.sources = build.sources.into_files();
             Ok(Assembly { image, warnings: diagnostics })
         }
@@ -120,9 +132,9 @@ impl Build<'_> {
     fn read_unit(&mut self, path: &Path) -> Result<(), Problem> {
         let file = self.sources.open(path)?;
         let extension = path.extension().unwrap_or_default();
-        if extension.eq_ignore_ascii_case("asm") {
-            let message = format!("{}: AVRASM2 syntax is not supported", path.display());
-            return Err(Problem::new(message).help("if it is in GNU syntax, end its name in `.S`"));
+        if is_avrasm2(path) {
+            avrasm::read_program(self, file);
+            return Ok(());
         }
         let lines = if extension == "s" {
             self.sources.lines(file)
@@ -132,4 +144,8 @@ impl Build<'_> {
         gnu::read_unit(self, &lines);
         Ok(())
     }
+}
+
+fn is_avrasm2(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("asm"))
 }

@@ -20,5 +20,7 @@ pub const STATEMENTS: usize = 2_000_000;
 pub const TEXT_BYTES: usize = 64 << 20;
 /// Tokens that the preprocessor's macros take and give in one unit.
 pub const TOKENS: usize = 4_000_000;
+/// Tokens in one line of AVRASM2.
+pub const LINE_TOKENS: usize = 1_000_000;
 /// Bytes in all sections together.
 pub const OUTPUT_BYTES: usize = 4 << 20;

@@ -43,8 +43,12 @@ impl Image {
 
     /// The symbol called `name`; a global one wins over local ones.
     pub fn symbol(&self, name: &str) -> Option<&Symbol> {
-        let is_called = |own: &str| own == name || self.is_avrasm2 && own.eq_ignore_ascii_case(name);
-        self.symbols.iter().filter(|symbol| is_called(&symbol.name)).min_by_key(|symbol| !symbol.global)
+        let is_called =
+            |own: &str| own == name || self.is_avrasm2 && own.eq_ignore_ascii_case(name);
+        self.symbols
+            .iter()
+            .filter(|symbol| is_called(&symbol.name))
+            .min_by_key(|symbol| !symbol.global)
     }
 
     /// The span that holds `address`.

@@ -13,11 +13,13 @@
 //! println!("{} cycles", end.cycles);
 //! ```
 
+mod avra;
 mod gcc;
 mod objdump;
 mod simavr;
 mod tool;
 
+pub use avra::avra;
 pub use gcc::{Firmware, Gcc, Symbol};
 pub use objdump::{Disassembled, disassemble};
 pub use simavr::{End, Simavr, Stop, Visit};

@@ -3,7 +3,7 @@
 //! Each function's error is the cause alone: the caller knows where the text came from.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use image::{Content, Image, Space};
 use isa::{ByteAddress, Device, Reg};
@@ -146,11 +146,22 @@ fn symbol(name: &str, image: &Image, space: Option<Space>) -> Result<u64, String
         let wanted = if space == Some(Space::Flash) { "flash" } else { "SRAM" };
         return Err(format!("`{name}` is not in {wanted}"));
     }
+    if image.is_avrasm2 && symbol.space == Space::Constant && space == Some(Space::Flash) {
+        return Err(format!(
+            "`{name}` is a constant, which could count words or bytes; give a label or a byte address"
+        ));
+    }
     Ok(symbol.value.into())
 }
 
 fn source_line(file: &str, number: u64, image: &Image) -> Result<[ByteAddress; 2], String> {
-    let is_named = |index: usize| image.sources[index].path.ends_with(Path::new(file));
+    let as_on_windows = |path: &str| PathBuf::from(path.to_lowercase().replace('\\', "/"));
+    let is_named = |index: usize| {
+        let path = &image.sources[index].path;
+        path.ends_with(Path::new(file))
+            || image.is_avrasm2
+                && as_on_windows(&path.to_string_lossy()).ends_with(as_on_windows(file))
+    };
     if !(0..image.sources.len()).any(is_named) {
         let names = image.sources.iter().filter_map(|source| source.path.file_name()?.to_str());
         return Err(format!(

@@ -15,7 +15,8 @@ use crate::sources::Sources;
 
 /// What flash and SRAM hold. The program must fit its device.
 pub fn memories(program: &Program, layout: &Layout, sources: &Sources) -> Image {
-    let mut flash = vec![0; layout.flash_end() as usize];
+    // The linker fills its own gaps with zeros. Those between fixed sections stay unprogrammed.
+    let mut flash = Flash::from_bytes(&vec![0; layout.flash_end() as usize]);
     let (mut spans, mut variables) = (Vec::new(), Vec::new());
     for (fragment, start) in program.fragments.iter().zip(&layout.addresses) {
         let Some(start) = start else { continue };
@@ -27,7 +28,7 @@ pub fn memories(program: &Program, layout: &Layout, sources: &Sources) -> Image 
                 variables.push(sram_range(address..address + length as i64));
             }
             let Some(load) = layout.load_address(address) else { continue };
-            flash[load as usize..][..length].copy_from_slice(&fragment.bytes[piece.range.clone()]);
+            flash.write(ByteAddress(load as u32), &fragment.bytes[piece.range.clone()]);
             let range = ByteAddress(load as u32)..ByteAddress(load as u32 + length as u32);
             let mut span =
                 Span::new(range, if is_variable { Content::Data } else { piece.content });
@@ -36,8 +37,8 @@ pub fn memories(program: &Program, layout: &Layout, sources: &Sources) -> Image 
             spans.push(span);
         }
     }
-    let mut image = Image::new(Flash::from_bytes(&flash));
-    image.spans = with_padding(spans, image.flash.end());
+    let mut image = Image::new(flash);
+    image.spans = with_padding(spans, ByteAddress(layout.flash_end() as u32));
     image.sections.clone_from(&layout.sections);
     image.static_data = joined(variables);
     image.data_initialiser = (!layout.data.is_empty()).then(|| DataInitialiser {
@@ -56,7 +57,8 @@ fn with_padding(mut spans: Vec<Span>, end: ByteAddress) -> Vec<Span> {
     spans.sort_by_key(|span| span.range.start);
     let gap_starts = [ByteAddress(0)].into_iter().chain(spans.iter().map(|span| span.range.end));
     let gap_ends = spans.iter().map(|span| span.range.start).chain([end]);
-    let gaps: Vec<_> = gap_starts.zip(gap_ends).filter(|(start, end)| start < end).collect();
+    let gaps: Vec<_> =
+        gap_starts.zip(gap_ends).filter(|&(start, next)| start < next && next <= end).collect();
     spans.extend(gaps.into_iter().map(|(start, end)| Span::new(start..end, Content::Padding)));
     spans.sort_by_key(|span| span.range.start);
     spans

@@ -6,7 +6,7 @@ use image::Space;
 use isa::Device;
 
 use super::script::{self, Step};
-use super::{CONFIGURATION_SPACE, DATA_SPACE, EEPROM_SPACE};
+use super::{CONFIGURATION_SPACE, DATA_SPACE, EEPROM_SPACE, linked_address};
 use crate::program::{Fragment, Program, Section};
 use crate::report::{Problem, Report};
 
@@ -35,6 +35,7 @@ impl Layout {
             placed: vec![false; program.sections.len()],
             ..Self::default()
         };
+        layout.place_fixed(program);
         layout.text_end = layout.follow(script::TEXT, 0, program);
 
         let sram_start = DATA_SPACE + i64::from(device.sram_start);
@@ -70,13 +71,24 @@ impl Layout {
         layout
     }
 
+    fn place_fixed(&mut self, program: &Program) {
+        for (index, section) in program.sections.iter().enumerate() {
+            let Some((space, start)) = section.fixed else { continue };
+            let start = linked_address(space, start.into());
+            let end = self.place(section, start, program);
+            self.placed[index] = true;
+            self.sections.extend(described(section, start..end));
+        }
+        self.sections.sort_by_key(|section| (section.space != Space::Flash, section.range.start));
+    }
+
     pub fn flash_end(&self) -> i64 {
         self.text_end + (self.data.end - self.data.start)
     }
 
     /// Where in flash the byte at `address` is kept, if it is.
     pub fn load_address(&self, address: i64) -> Option<i64> {
-        if address < self.text_end {
+        if address < DATA_SPACE {
             return Some(address);
         }
         self.data.contains(&address).then(|| address - self.data.start + self.text_end)

@@ -2,12 +2,15 @@
 
 mod describe;
 mod encode;
+mod fixed;
 mod globals;
 mod layout;
 mod patch;
 mod script;
 
 use image::Image;
+
+pub use fixed::{fixed_bounds, linked_address};
 
 use crate::Build;
 
@@ -22,6 +25,7 @@ pub fn link(build: &mut Build) -> Option<Image> {
     let Build { options, sources, program, report } = build;
     let mut globals = globals::Globals::collect(program, report);
     let layout = layout::Layout::new(program, options.device, report);
+    fixed::check(program, options.device, report);
     globals.resolve(program, &layout.marks);
     program.symbols.place_fragments(layout.addresses.clone());
     patch::apply_fixups(program, &layout, options.device, report);

@@ -10,6 +10,7 @@ use super::layout::Layout;
 use crate::program::{Argument, Expr, Fixup, Patch, Program, SymbolId, Symbols, Unknown, Value};
 use crate::program::{integer_bytes, register_named};
 use crate::report::{Problem, Report};
+use crate::sources::Origin;
 
 pub fn apply_fixups(
     program: &mut Program,
@@ -59,8 +60,8 @@ impl Patcher<'_> {
             Patch::Instruction(mnemonic, arguments) => {
                 let site = Site { mnemonic, address, device: self.device };
                 let operands = arguments.iter().enumerate();
-                let operands =
-                    operands.map(|(index, argument)| self.operand(&site, index, argument));
+                let operands = operands
+                    .map(|(index, argument)| self.operand(&site, index, argument, fixup.origin));
                 let instruction = site.instruction(&operands.collect::<Result<Vec<_>, _>>()?)?;
                 for (word, place) in instruction.encode().zip(bytes.chunks_exact_mut(2)) {
                     place.copy_from_slice(&word.to_le_bytes());
@@ -75,9 +76,19 @@ impl Patcher<'_> {
         Ok(())
     }
 
-    fn operand(&mut self, site: &Site, index: usize, it: &Argument) -> Result<Operand, Problem> {
+    fn operand(
+        &mut self,
+        site: &Site,
+        index: usize,
+        it: &Argument,
+        origin: Origin,
+    ) -> Result<Operand, Problem> {
         match it {
             Argument::Ready(operand) => Ok(*operand),
+            Argument::LowByte(value) => {
+                let number = self.value(value)?.number;
+                Ok(Operand::Number(integer_bytes(number, 1, origin, self.report)[0].into()))
+            }
             Argument::Displaced(pointer, offset) => {
                 Ok(Operand::Displaced(*pointer, within_memory(self.value(offset)?)))
             }

@@ -48,6 +48,8 @@ pub enum Expr {
     Symbol(SymbolId),
     Unary(Unary, Box<Expr>),
     Binary(Binary, Box<[Expr; 2]>),
+    /// The second if the first is not zero, and otherwise the third.
+    Choice(Box<[Expr; 3]>),
 }
 
 impl Expr {
@@ -86,6 +88,9 @@ pub enum Unary {
     Negate,
     Complement,
     Not,
+    Magnitude,
+    /// Rounded down, and 0 for 0.
+    Log2,
     /// One byte, counted from the least significant.
     Byte(u8),
     /// A byte address as a word address.
@@ -103,6 +108,11 @@ impl Unary {
             Self::Negate => number.wrapping_neg(),
             Self::Complement => !number,
             Self::Not => (number == 0).into(),
+            Self::Magnitude => number.wrapping_abs(),
+            Self::Log2 if number < 0 => {
+                return Err(Unknown::Arithmetic("a negative number has no logarithm"));
+            }
+            Self::Log2 => number.checked_ilog2().unwrap_or(0).into(),
             Self::Byte(index) => (number >> (8 * index)) & 0xff,
             Self::Words | Self::CodePointer if base == Base::Linked && number % 2 != 0 => {
                 return Err(Unknown::Arithmetic("an odd address has no word address"));
@@ -125,6 +135,7 @@ pub enum Binary {
     ShiftLeft,
     /// Shifts zeros in.
     ShiftRight,
+    ShiftRightSigned,
     Or,
     OrNot,
     Xor,
@@ -163,7 +174,9 @@ impl Binary {
             Self::Divide | Self::Remainder if right == 0 => {
                 return Err(Unknown::Arithmetic("division by zero"));
             }
-            Self::ShiftLeft | Self::ShiftRight if !(0..64).contains(&right) => {
+            Self::ShiftLeft | Self::ShiftRight | Self::ShiftRightSigned
+                if !(0..64).contains(&right) =>
+            {
                 return Err(Unknown::Arithmetic("a shift count must be from 0 to 63"));
             }
             Self::Multiply => left.wrapping_mul(right),
@@ -171,6 +184,7 @@ impl Binary {
             Self::Remainder => left.wrapping_rem(right),
             Self::ShiftLeft => left << right,
             Self::ShiftRight => (left as u64 >> right) as i64,
+            Self::ShiftRightSigned => left >> right,
             Self::Or => left | right,
             Self::OrNot => left | !right,
             Self::Xor => left ^ right,

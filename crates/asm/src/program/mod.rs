@@ -9,7 +9,7 @@ mod symbols;
 use std::ops::Range;
 use std::rc::Rc;
 
-use image::Content;
+use image::{Content, Space};
 use isa::{Mnemonic, Operand, OperandKind, Pointer, Reg};
 
 pub use expression::{Base, Binary, Expr, Unary, Unknown, Value};
@@ -35,6 +35,8 @@ pub struct Section {
     pub allocated: bool,
     /// Whether avr-ld would let equal strings in it share their bytes.
     pub mergeable: bool,
+    /// Its memory and byte address, if the source states them. It then has one fragment.
+    pub fixed: Option<(Space, u32)>,
     pub fragments: Vec<FragmentId>,
 }
 
@@ -72,6 +74,8 @@ pub enum Patch {
 pub enum Argument {
     Ready(Operand),
     Computed(OperandKind, Expr),
+    /// An 8-bit constant that is cut to size, with a warning.
+    LowByte(Expr),
     Displaced(Pointer, Expr),
 }
 
@@ -86,8 +90,16 @@ pub struct Program {
 
 impl Program {
     pub fn add_section(&mut self, name: Rc<str>, origin: Option<Origin>) -> SectionId {
-        let (allocated, mergeable, fragments) = Default::default();
-        self.sections.push(Section { name, origin, alignment: 1, allocated, mergeable, fragments });
+        let (allocated, mergeable, fixed, fragments) = Default::default();
+        self.sections.push(Section {
+            name,
+            origin,
+            alignment: 1,
+            allocated,
+            mergeable,
+            fixed,
+            fragments,
+        });
         SectionId(self.sections.len() - 1)
     }
 

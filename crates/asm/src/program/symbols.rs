@@ -131,6 +131,10 @@ impl Symbols {
                 let left = self.evaluate_within(&operands[0], depth)?;
                 operator.apply(left, self.evaluate_within(&operands[1], depth)?)
             }
+            Expr::Choice(parts) => {
+                let holds = self.evaluate_within(&parts[0], depth)?.number != 0;
+                self.evaluate_within(&parts[if holds { 1 } else { 2 }], depth)
+            }
         }
     }
 

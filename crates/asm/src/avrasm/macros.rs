@@ -1,0 +1,136 @@
+//! `.macro`: recording a body, and filling in `@0` to `@9`.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use isa::Mnemonic;
+
+use super::Unit;
+use super::cursor::Cursor;
+use super::lexer::scan;
+use crate::preprocess::token::{Token, spell};
+use crate::report::{Problem, Report};
+use crate::sources::{Line, Origin};
+
+const MOST_ARGUMENTS: usize = 10;
+
+pub struct Macro {
+    name: Rc<str>,
+    origin: Origin,
+    body: Vec<Line>,
+}
+
+#[derive(Default)]
+pub struct Macros {
+    by_lower_name: HashMap<String, Rc<Macro>>,
+    recording: Option<Macro>,
+    /// Kept because a suggestion costs a look at every macro.
+    unknown: HashMap<String, Problem>,
+}
+
+impl Macros {
+    pub fn get(&self, name: &str) -> Option<Rc<Macro>> {
+        self.by_lower_name.get(&name.to_ascii_lowercase()).cloned()
+    }
+
+    pub fn unknown(&mut self, name: &str) -> Problem {
+        let explain = || {
+            let own = self.by_lower_name.values().map(|known| &*known.name);
+            let problem = Problem::new(format!("`{name}` is not an instruction or a macro"));
+            problem.at(name).suggest(name, Mnemonic::all().map(|it| it.name()).chain(own))
+        };
+        self.unknown.entry(name.to_owned()).or_insert_with(explain).clone()
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.recording.is_some()
+    }
+
+    pub fn report_unfinished(&mut self, report: &mut Report) {
+        if let Some(unfinished) = self.recording.take() {
+            let problem = Problem::new("this macro has no `.endmacro`").fatal();
+            report.error(Some(unfinished.origin), problem);
+        }
+    }
+}
+
+impl Unit<'_, '_> {
+    pub(super) fn start_macro(&mut self, cursor: &mut Cursor) -> Result<(), Problem> {
+        let name = cursor.name().map_err(Problem::fatal)?;
+        let earlier = self.macros.get(name);
+        self.macros.recording =
+            Some(Macro { name: name.clone(), origin: self.origin, body: Vec::new() });
+        if let Some(earlier) = earlier {
+            let problem = Problem::new(format!("the macro `{name}` is already defined")).at(name);
+            return Err(problem.related("first here", Some(earlier.origin)));
+        }
+        cursor.finish().map_err(|problem| problem.help("a macro's arguments are `@0` to `@9`"))
+    }
+
+    /// Adds a line to the macro being defined, which it may end.
+    pub(super) fn record(&mut self, tokens: &[Token]) -> Result<(), Problem> {
+        let Some(recorded) = &mut self.macros.recording else { return Ok(()) };
+        let position = |words: &[&str]| {
+            tokens
+                .iter()
+                .position(|it| words.iter().any(|word| word.eq_ignore_ascii_case(&it.text)))
+        };
+        if position(&[".macro"]).is_some() {
+            let problem = Problem::new("a macro cannot be defined inside another");
+            return Err(problem.related("this one has not ended", Some(recorded.origin)).fatal());
+        }
+        let end = position(&[".endm", ".endmacro"]);
+        let kept = &tokens[..end.unwrap_or(tokens.len())];
+        if !kept.is_empty() {
+            recorded.body.push(Line { text: spell(kept).into(), origin: self.origin });
+        }
+        if let Some(finished) = self.macros.recording.take_if(|_| end.is_some()) {
+            self.macros.by_lower_name.insert(finished.name.to_ascii_lowercase(), Rc::new(finished));
+        }
+        Cursor::new(&tokens[end.map_or(tokens.len(), |end| end + 1)..]).finish()
+    }
+
+    pub(super) fn call(&mut self, called: &Macro, tokens: &[Token]) -> Result<(), Problem> {
+        let arguments = arguments(tokens);
+        if arguments.len() > MOST_ARGUMENTS {
+            return Err(Problem::new(format!("a macro takes up to {MOST_ARGUMENTS} arguments")));
+        }
+        self.input.spend(called.body.len(), 0)?;
+        let call = Some(self.build.sources.add_call(called.name.clone(), self.origin));
+        let mut lines = Vec::with_capacity(called.body.len());
+        for line in &called.body {
+            let text = self.filled_in(&line.text, &arguments)?;
+            lines.push(Line { text, origin: Origin { call, ..line.origin } });
+        }
+        self.push_expansion(lines)
+    }
+
+    /// Arguments are text, so `r@0` makes a name. One that is missing is an error only if reached.
+    fn filled_in(&mut self, line: &Rc<str>, arguments: &[String]) -> Result<Rc<str>, Problem> {
+        self.input.spend(0, line.len())?;
+        if !line.contains('@') {
+            return Ok(line.clone());
+        }
+        let (mut text, mut rest) = (String::new(), &**line);
+        while !rest.is_empty() {
+            let argument = match rest.as_bytes() {
+                [b'@', digit @ b'0'..=b'9', ..] => arguments.get(usize::from(digit - b'0')),
+                _ => None,
+            };
+            self.input.spend(0, argument.map_or(0, String::len))?;
+            let (taken, after) = rest.split_at(if argument.is_some() { 2 } else { scan(rest).1 });
+            text.push_str(argument.map_or(taken, String::as_str));
+            rest = after;
+        }
+        Ok(text.into())
+    }
+}
+
+fn arguments(tokens: &[Token]) -> Vec<String> {
+    let mut depth = 0;
+    let parts = tokens.split(|token| {
+        depth += i32::from(token.is("(")) - i32::from(token.is(")"));
+        depth == 0 && token.is(",")
+    });
+    parts.filter(|_| !tokens.is_empty()).map(spell).collect()
+}

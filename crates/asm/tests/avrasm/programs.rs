@@ -1,0 +1,93 @@
+//! Sources that assemble, and what their images say.
+
+use image::{Content, MemoryFiles, Space};
+use isa::{ByteAddress, Reg};
+use present_bench_asm::assemble;
+
+use crate::{build, build_with, cases, options, words_of};
+
+#[test]
+fn each_case_gives_its_words_however_it_is_saved() {
+    for (title, source, expected) in cases() {
+        let windows = [b"; caf\xe9\r\n", source.replace('\n', " \r\n").as_bytes()].concat();
+        assert_eq!(words_of(build(source)), expected, "{title}");
+        assert_eq!(words_of(build(windows)), expected, "{title}");
+        assert_eq!(words_of(build(source.trim_end())), expected, "{title}");
+    }
+}
+
+#[test]
+fn a_string_keeps_the_bytes_of_its_file() {
+    assert_eq!(words_of(build(b".db \"\xe9\"")), "00e9");
+    assert_eq!(words_of(build(".db \"é\"")), "a9c3");
+}
+
+#[test]
+fn the_image_has_byte_addresses_lines_variables_and_register_names() {
+    let source = ".def Count = r16\n.equ Size = 4\n.dseg\n.org $70\nState: .byte Size\n.cseg\n\
+        .macro idle\nnop\n.endm\nnop\nMain: idle\n.org 8\nTable: .db 1";
+    let image = build(source).unwrap().image;
+    let place = |name| image.symbol(name).map(|symbol| (symbol.space, symbol.value));
+    assert_eq!(place("main"), Some((Space::Flash, 2)));
+    assert_eq!(place("TABLE"), Some((Space::Flash, 16)));
+    assert_eq!(place("state"), Some((Space::Data, 0x70)));
+    assert_eq!(place("size"), Some((Space::Constant, 4)));
+    assert_eq!(image.symbolic_address(ByteAddress(2)).unwrap(), "Main");
+    assert_eq!(
+        image.static_data.iter().cloned().flatten().collect::<Vec<_>>(),
+        [112, 113, 114, 115]
+    );
+    assert_eq!(image.register_names, [("Count".to_owned(), Reg::new(16).unwrap())]);
+    let spans = image.spans.iter().map(|span| {
+        let lines = [span.line, span.macro_call].map(|line| line.map_or(0, |line| line.number));
+        (span.range.start.0..span.range.end.0, span.content, lines)
+    });
+    assert_eq!(
+        spans.collect::<Vec<_>>(),
+        [
+            (0..2, Content::Code, [10, 0]),
+            (2..4, Content::Code, [8, 11]),
+            (16..18, Content::Data, [13, 0])
+        ]
+    );
+}
+
+#[test]
+fn the_options_win_over_the_source() {
+    let mut options = options("attiny45");
+    let given = [("A", Some("7")), ("B", Some("$8")), ("C", None), ("D", None), ("E", Some("9"))];
+    options.defines = given.map(|(name, text)| (name.into(), text.map(String::from))).into();
+    let source = "#define A 1\n#undef A\n.equ B = 2\n#define C\n.equ D = 1\n\
+        .ifndef E\n.equ E = 3\n.endif\n.dw A, B, b, defined(C), defined(D), e";
+    assert_eq!(words_of(build_with(source, &options)), "0007 0008 0008 0000 0000 0009");
+
+    let built = build_with(".equ a = 1\n.dw a", &options).unwrap();
+    assert!(built.warnings.to_string().contains("the definition of `A` leaves `a` alone"));
+}
+
+#[test]
+fn includes_share_definitions_both_ways_and_a_real_device_file_wins() {
+    let files = MemoryFiles::default()
+        .with("src/main.ASM", "#define N 1\n.include \"lib\\a.inc\"\n.dw M, RAMEND")
+        .with("src/lib/a.inc", "#include \"tn45def.inc\"\n#define M N+1\n.if 1\n.exit\n.endif\nnop")
+        .with("src/tn45def.inc", ".equ RAMEND = 5\n.def XL = r26");
+    let built = assemble(&["src/main.ASM".into()], &files, &options("attiny45"));
+    assert_eq!(words_of(built), "0002 0005");
+}
+
+#[test]
+fn doubtful_lines_are_warned_of() {
+    for (source, warning) in [
+        (".device ATmega128", "written for the ATmega128, but built for the ATtiny45"),
+        (".include \"m328Pdef.inc\"", "--device atmega328p"),
+        (".include \"m8def.inc\"", "`m8def.inc` names a device that is not supported"),
+        (".dw 010", "`010` is octal, so it is 8"),
+        ("ldi r16, 256", "256 does not fit 8 bits"),
+        (".equ FAST = 1\n#ifdef FAST\n#endif", "the preprocessor takes `FAST` as undefined"),
+        (".message \"hello\"", "hello"),
+    ] {
+        let warnings = build(source).unwrap().warnings.to_string();
+        assert!(warnings.contains(warning), "{source}: {warnings}");
+    }
+    assert!(build(".include \"tn45def.inc\"\n.device attiny45").unwrap().warnings.is_empty());
+}
