@@ -3,6 +3,8 @@
 mod arguments;
 mod bundled;
 mod commands;
+mod console;
+mod gdb;
 mod output;
 
 use std::process::ExitCode;
@@ -15,7 +17,8 @@ Try:
   present-bench run --wide speed  the fast ones, with the parts of each figure
   present-bench tui               explore, profile and debug them
   present-bench list              see what is bundled
-  present-bench run mine.toml     check and measure your own code";
+  present-bench init mine.S       write a config for your own code
+  present-bench run mine.toml     check and measure it";
 
 /// A cycle-exact AVR simulator and benchmark workbench for lightweight ciphers
 #[derive(Parser)]
@@ -33,6 +36,8 @@ enum Command {
     Tui(commands::tui::Arguments),
     /// Show where a routine's cycles go
     Profile(commands::profile::Arguments),
+    /// Write a first bench config for your own program
+    Init(commands::init::Arguments),
     /// List the bundled variants
     List(commands::list::Arguments),
     /// Assemble a source into Intel HEX
@@ -41,13 +46,19 @@ enum Command {
     Exec(commands::exec::Arguments),
     /// Write a variant out as a C library for avr-gcc or Arduino
     Export(commands::export::Arguments),
+    /// Print the JSON Schema of bench configs, for editors
+    Schema,
+    /// Print a shell's script for completing this command's arguments
+    Completions(commands::completions::Arguments),
+    /// Print the manual page
+    Man,
 }
 
 /// How a command ended, if its input made sense.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Verdict {
     Passed,
-    /// The program under test gave a wrong answer or faulted.
+    /// The program under test gave a wrong answer, faulted or regressed.
     Failed,
 }
 
@@ -60,6 +71,10 @@ fn dispatch(command: Option<Command>) -> anyhow::Result<Verdict> {
         Some(Command::Export(arguments)) => commands::export::run(&arguments),
         Some(Command::Profile(arguments)) => commands::profile::run(&arguments),
         Some(Command::Tui(arguments)) => commands::tui::run(&arguments),
+        Some(Command::Init(arguments)) => commands::init::run(&arguments),
+        Some(Command::Schema) => commands::schema::run(),
+        Some(Command::Completions(arguments)) => commands::completions::run(&arguments),
+        Some(Command::Man) => commands::man::run(),
         None => {
             output::print(&<Cli as clap::CommandFactory>::command().render_help().to_string())?;
             Ok(Verdict::Passed)

@@ -1,5 +1,10 @@
 //! Configs that are wrong, and configs that are only untidy.
 
+use std::sync::Arc;
+
+use image::MemoryFiles;
+use workbench::{Error, Settings, Variant};
+
 use crate::support::{TOY, TOY_ROUTINE, TOY_SOURCE, toy, toy_row};
 
 #[test]
@@ -14,6 +19,21 @@ fn each_mistake_names_the_file_the_line_and_the_cause() {
         ("[encrypt]", "[encrypt", "toy.toml:9: "),
         ("[encrypt]", "blocks = 0\n[encrypt]", "toy.toml:9: this must be from 1 to 256"),
         ("[encrypt]", "layout.key = 'middle'\n[encrypt]", "toy.toml:9: a layout is big, little"),
+        ("[encrypt]", "layout = 'little'\n[encrypt]", "toy.toml:9: write layout = { key"),
+        ("[encrypt]", "blocks = '2'\n[encrypt]", "toy.toml:9: this must be a whole number"),
+        ("\"0110\"", "0x0110", "toy.toml:6: write this in quotes"),
+        ("toy.S", "src\\mine.S", "toy.toml:4: a backslash in double quotes"),
+        ("r2..r3'", "r2..r3'\nalign = 2", "toy.toml:13: `align` belongs at the top"),
+        ("r2..r3'", "r2..r3'\n[encrypt.before]", "toy.toml:13: this is one of a list"),
+        ("r2..r3'", "r2..r3'\n[[variants]]", "did you mean `variant`?"),
+        ("r2..r3'", "r2..r3'\n[[variant]]\nname = 'b'\ndecrpyt = false", "mean `decrypt`?"),
+        (
+            TOY_ROUTINE,
+            "encrypt.call = 'encrypt(state, key)'",
+            "toy.toml:9: `block` is missing from",
+        ),
+        (TOY_ROUTINE, "encrypt.call = 'encrypt(block, k)'", "a `call` names them `key`"),
+        ("entry = 'encrypt'", "call = 'encrypt(block)'", "toy.toml:10: a `call` passes pointers"),
         ("entry = 'encrypt'", "", "toy.toml:9: `entry` is missing"),
         (
             "'encrypt'",
@@ -70,4 +90,92 @@ fn nesting_and_size_past_the_limits_are_refused() {
 fn a_users_text_cannot_command_the_terminal() {
     let folder = toy(&format!("label = \"\\u001b[2J\"\n{TOY_ROUTINE}"), TOY_SOURCE);
     assert!(folder.run("list toy.toml").success().contains("\\u{1b}[2J"));
+}
+
+/// Every key, in a config that works.
+const EVERY_KEY: &str = r#"blocks = 1
+name = "a"
+label = "b"
+cite = "c"
+include = ["."]
+defines = { A = 1 }
+layout = { key = "0..1", block = "big" }
+context_bytes = 2
+align = 2
+setup = { entry = "nothing", key = "*X+2", context = "*X+2", set = { r16 = 1, Z = "state" } }
+[encrypt]
+entry = "encrypt"
+through = "toy.S:2"
+context = ["r4", "r5"]
+block = "r2..r3"
+output = "r2..r3"
+before = [{ entry = "nothing", until = "nothing+0", counts = "setup", context = "flash:0x100" }]
+after = [{ call = "nothing(block, 7, block+1)", counts = "transpose" }]
+[[variant]]
+name = "d"
+encrypt.after = [{ entry = "nothing", block = "state", counts = "transpose" }]
+"#;
+
+const AWKWARD_VALUES: &str = r#"0 1 -1 8 255 256 8192 65535 9223372036854775807 1.5 false true [] {} [[]]
+    [{}] 1979-05-27 "" "é" "*" "*X" "*X+65535" "*Z+254" "*r0" "r0..r31" "r31" ".." "flash:" "0xffff"
+    "flash:0xfff" "0x15e" "0x60" "state+1" "state-99999" "reset" "toy.S:0" ":" "bitsliced" "little"
+    "f(" "nothing(key,key+65535,block)" "nothing(output,context,block)" "lo8()" "-32768" "setup"
+    "attiny25" "atmega2560" "present80" "00" "toy.toml" ["toy.S","toy.S"]"#;
+
+fn mutated(config: &str, random: &mut fastrand::Rng) -> Vec<u8> {
+    let mut text = config.to_owned();
+    for _ in 0..random.usize(1..4) {
+        let starts: Vec<usize> = text.match_indices("= ").map(|(at, _)| at + 2).collect();
+        let start = starts[random.usize(..starts.len())];
+        let rest = &text[start..];
+        let length = match rest.strip_prefix('"') {
+            Some(inner) => inner.find('"').map_or(0, |end| end + 2),
+            None if rest.starts_with(['{', '[']) => continue,
+            None => rest.find([',', ' ', '\n']).unwrap_or(0),
+        };
+        let values: Vec<&str> = AWKWARD_VALUES.split_whitespace().collect();
+        text.replace_range(start..start + length, values[random.usize(..values.len())]);
+    }
+    let mut lines: Vec<&str> = text.lines().collect();
+    let (first, second) = (random.usize(..lines.len()), random.usize(..lines.len()));
+    match random.u8(..8) {
+        0 => _ = lines.remove(first),
+        1 => lines.swap(first, second),
+        _ => {}
+    }
+    let mut bytes = lines.join("\n").into_bytes();
+    let at = random.usize(..bytes.len());
+    match random.u8(..12) {
+        0 => bytes[at] = random.u8(..),
+        1 => bytes.truncate(at),
+        2 => bytes[at..].fill_with(|| random.u8(..)),
+        _ => {}
+    }
+    bytes
+}
+
+#[test]
+fn a_mutated_config_gives_figures_or_an_error_with_its_line() {
+    let source = format!("{TOY_SOURCE}nothing: ret\n.lcomm state, 2");
+    let measure = |config: &[u8]| -> Result<(), Error> {
+        let files = MemoryFiles::default().with("toy.S", &*source).with("toy.toml", config);
+        let variants = Variant::load("toy.toml".as_ref(), Arc::new(files))?;
+        variants.iter().try_for_each(|it| workbench::measure(it, &Settings::default()).map(drop))
+    };
+    let clean = format!("{TOY}{EVERY_KEY}");
+    measure(clean.as_bytes()).unwrap();
+    let (mut random, mut measured) = (fastrand::Rng::with_seed(1), 0);
+    for _ in 0..4000 {
+        let config = mutated(&clean, &mut random);
+        let shown = String::from_utf8_lossy(&config);
+        let outcome = std::panic::catch_unwind(|| match measure(&config) {
+            Err(Error::File { path, line: None, cause }) if path.ends_with("toy.toml") => {
+                assert!(cause.contains("must end in"), "{cause}");
+                false
+            }
+            other => other.is_ok(),
+        });
+        measured += usize::from(outcome.unwrap_or_else(|_| panic!("{shown}")));
+    }
+    assert!(measured > 50, "{measured}");
 }

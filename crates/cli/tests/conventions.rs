@@ -43,10 +43,8 @@ fn a_c_function_takes_pointers_and_numbers() {
          rcall by_pointers\n pop r29\n pop r28\n ret\n{BY_POINTERS}"
     );
     let routine = "encrypt.call = 'f(output, block, key, 7)'";
-    assert_eq!(
-        toy_row(&toy(routine, &source))["sram"],
-        json!({"data": 6, "padding": 0, "stack": 6, "total": 12})
-    );
+    let sram = &toy_row(&toy(routine, &source))["sram"];
+    assert_eq!(json!([sram["data"], sram["stack"], sram["total"]]), json!([6, 6, 12]));
     let careless = toy(routine, &source.replace("pop r28", "pop r1")).run("run toy.toml");
     careless.assert_says(0, "`f` changes r28");
     careless.assert_says(0, "`f` leaves r1 non-zero");
@@ -156,4 +154,72 @@ fn a_variant_changes_only_the_keys_that_it_gives() {
         json!([0, 1].map(|row| json!([rows[row]["variant"], rows[row]["cycles"]["encrypt"]]))),
         json!([["toy", 8], ["slow", 12]])
     );
+}
+
+#[test]
+fn each_direction_can_have_its_own_key_schedule() {
+    let direction = |name: &str| {
+        format!(
+            "[{name}]\nentry = 'encrypt'\nblock = 'r2..r3'\n\
+             before = [{{ entry = '{name}_keys', key = 'r16..r17', counts = 'setup' }}]\n"
+        )
+    };
+    let source =
+        format!("{TOY_SOURCE}decrypt_keys: neg r16\n neg r17\nencrypt_keys: movw r4, r16\n ret");
+    let row = toy_row(&toy(&(direction("encrypt") + &direction("decrypt")), &source));
+    assert_eq!(json!([row["key_schedule"], row["cycles"]["setup"]]), json!(["setup", 5 + 7]));
+}
+
+#[test]
+fn a_before_routine_can_change_the_context_in_place() {
+    let routines = "setup = { entry = 'setup', key = 'r16..r17', context = 'r4..r5' }\n\
+        encrypt = { entry = 'encrypt', context = 'r4..r5', block = 'r2..r3' }\n\
+        [decrypt]\nentry = 'encrypt'\ncontext = 'r4..r5'\nblock = 'r2..r3'\n\
+        before = [{ entry = 'invert', counts = 'setup' }]";
+    let source = format!("{TOY_SOURCE}setup: movw r4, r16\n ret\ninvert: neg r4\n neg r5\n ret");
+    assert_eq!(toy_row(&toy(routines, &source))["cycles"]["setup"], 5 + 6);
+}
+
+#[test]
+fn a_constant_can_be_a_byte_of_an_address() {
+    let routine = "[encrypt]\nentry = 'by_pointers'\nkey = 'key'\nblock = '*X'\noutput = '*Y'\n\
+        set = { r30 = 'lo8(key)', r31 = 'hi8(key)' }";
+    let source = format!(".lcomm other, 170\n.lcomm key, 2\n{BY_POINTERS}");
+    assert_eq!(toy_row(&toy(routine, &source))["cycles"]["encrypt"], 18);
+}
+
+#[test]
+fn a_call_can_be_written_as_in_c() {
+    let source = "f: or r20, r21\n brne f\n movw r26, r24\n movw r30, r22\n\
+        .rept 2\n ld r0, X\n ld r18, Z+\n add r0, r18\n st X+, r0\n .endr\ninit: ret";
+    let routines = "setup.call = 'init(void)'\nencrypt.call = 'f(&block, &key, NULL);'";
+    assert_eq!(toy_row(&toy(routines, source))["sram"]["data"], 4);
+}
+
+#[test]
+fn a_program_can_start_at_reset_and_never_return() {
+    let source = format!("rcall encrypt\ndone: rjmp done\n{TOY_SOURCE}");
+    let routine = TOY_ROUTINE.replace("'encrypt'", "'reset'");
+    toy(&routine, &source).run("run toy.toml").assert_says(1, "add until = \"done\"");
+    let row = toy_row(&toy(&format!("{routine}until = 'done'"), &source));
+    assert_eq!(json!([row["cycles"]["encrypt"], row["sram"]["stack"]]), json!([9, 2]));
+    let returns = toy(&format!("{TOY_ROUTINE}until = 'done'"), &source).run("run toy.toml");
+    returns.assert_says(1, "it returned before its `until`");
+}
+
+#[test]
+fn the_harness_can_slice_the_key_and_the_blocks() {
+    let config = "cipher = 'xor'\ndevice = 'attiny45'\nprogram = 'toy.S'\nblocks = 8\n\
+        layout = { key = 'bitsliced', block = 'bitsliced' }\n\
+        vectors = [{ key = '0f', plaintext = '35', ciphertext = '3a' }]\n\
+        encrypt = { entry = 0, key = 'r8..r15', block = 'r16..r23' }";
+    let source: String = (8..16).map(|key| format!("eor r{}, r{key}\n", key + 8)).collect();
+    let row = toy_row(&toy("", &(source + "ret")).with("toy.toml", config));
+    assert_eq!(json!([row["cycles_per_block"], row["sliced_by_harness"]]), json!([1.5, true]));
+}
+
+#[test]
+fn a_variant_can_remove_what_the_top_lacks() {
+    let config = format!("{TOY_ROUTINE}[[variant]]\nname = 'b'\ndecrypt = false\nlabel = false");
+    assert_eq!(toy_row(&toy(&config, TOY_SOURCE))["verified"], true);
 }

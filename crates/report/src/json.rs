@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use workbench::baseline::Comparison;
 use workbench::{Published, Results, Row, Variant};
 
 const SCHEMA: u32 = 1;
@@ -21,6 +22,15 @@ pub fn document(fields: &impl Serialize) -> String {
 
 /// The document for `run`. Published rows, if any are given, go under a key of their own.
 pub fn results(results: &Results, published: Option<&[Published]>) -> String {
+    compared_results(results, published, None)
+}
+
+/// As [`results`], with the changes from a baseline, if one is given, under `baseline`.
+pub fn compared_results(
+    results: &Results,
+    published: Option<&[Published]>,
+    comparison: Option<&Comparison>,
+) -> String {
     let mut fields = json!({
         "version": crate::VERSION,
         "scenario": results.scenario,
@@ -30,6 +40,9 @@ pub fn results(results: &Results, published: Option<&[Published]>) -> String {
     });
     if let Some(published) = published {
         fields["published"] = json!(published);
+    }
+    if let Some(comparison) = comparison {
+        fields["baseline"] = crate::baseline::fields(comparison);
     }
     document(&fields)
 }

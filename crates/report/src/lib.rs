@@ -10,6 +10,7 @@
 //! assert_eq!(format::terminal(&table), "variant  cycles\nmine       8721\n");
 //! ```
 
+pub mod baseline;
 mod data;
 pub mod format;
 pub mod json;

@@ -42,7 +42,7 @@ pub(crate) fn citations(results: &Results) -> impl Iterator<Item = String> {
 }
 
 /// Each distinct heading, in order, with its names joined.
-fn grouped<'a>(
+pub(crate) fn grouped<'a>(
     pairs: impl Iterator<Item = (&'a str, &'a str)>,
 ) -> impl Iterator<Item = (&'a str, String)> {
     let mut groups: Vec<(&str, String)> = Vec::new();

@@ -26,6 +26,7 @@
 
 pub mod address;
 mod arrange;
+pub mod baseline;
 mod bench;
 mod cases;
 mod config;
@@ -45,11 +46,12 @@ mod scenario;
 pub mod serial;
 mod select;
 mod settings;
+pub mod starter;
 mod suggest;
 mod warnings;
 
 pub use arrange::SortKey;
-pub use config::{Phase, Variant};
+pub use config::{Phase, Variant, config_schema};
 pub use debugger::{Debugger, Motion};
 pub use error::Error;
 pub use export::{ExportedFile, Templates, export};

@@ -1,9 +1,13 @@
 //! A module for each command, with its arguments.
 
 pub mod asm;
+pub mod completions;
 pub mod exec;
 pub mod export;
+pub mod init;
 pub mod list;
+pub mod man;
 pub mod profile;
 pub mod run;
+pub mod schema;
 pub mod tui;

@@ -2,8 +2,10 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use image::Disk;
 use report::{Detail, Table, format};
-use workbench::{Published, Results, Row, SortKey, address};
+use workbench::baseline::{Baseline, Comparison, Tolerance};
+use workbench::{Published, Results, Row, Scenario, SortKey, address};
 
 use crate::arguments::Measuring;
 use crate::{Verdict, bundled, output};
@@ -33,6 +35,12 @@ pub struct Arguments {
     /// Also write the results to this file: .json, .csv, .md, .tex, .txt, or .svg for plots
     #[arg(long, value_name = "FILE", value_parser = export_target)]
     export: Vec<(PathBuf, Export)>,
+    /// Compare with the JSON of an earlier run, and exit with 1 if a figure has grown or gone
+    #[arg(long, value_name = "FILE.json")]
+    baseline: Option<PathBuf>,
+    /// How far a figure may grow past the baseline's [default: 0]
+    #[arg(long, value_name = "PERCENT", requires = "baseline", allow_negative_numbers = true)]
+    tolerance: Option<Tolerance>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -83,17 +91,33 @@ fn sort_key() -> impl TypedValueParser<Value = SortKey> {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let (variants, settings) = arguments.measuring.resolve()?;
+    let baseline = arguments.read_baseline(settings.scenario)?;
     let mut results = workbench::measure_all(&variants, &settings)?;
-    let verdict = report_problems(&results);
+    let mut verdict = report_problems(&results);
     results.limit(arguments.max_flash, arguments.max_sram);
     if let Some(key) = arguments.sort {
         results.sort(key);
     }
     let published = report::comparable(&bundled::published()?, &results);
-    output::print(&arguments.render(arguments.format, &results, &published))?;
+    let tolerance = arguments.tolerance.unwrap_or_default();
+    let comparison = baseline.map(|baseline| baseline.compare(&results, tolerance));
+    let render = |format| arguments.render(format, &results, &published, comparison.as_ref());
+    output::print(&render(arguments.format))?;
+    for failure in comparison.iter().flat_map(report::baseline::failures) {
+        output::error(failure);
+        verdict = Verdict::Failed;
+    }
     for (path, export) in &arguments.export {
+        // Otherwise a second try would pass.
+        if verdict == Verdict::Failed && arguments.is_baseline(path) {
+            output::warning(format!(
+                "{} is left as it was; to accept the new figures, export without --baseline",
+                path.display()
+            ));
+            continue;
+        }
         let contents = match export {
-            Export::Text(format) => arguments.render(*format, &results, &published),
+            Export::Text(format) => render(*format),
             Export::Plots if arguments.published => report::plot::trade_offs(&results, &published),
             Export::Plots => report::plot::trade_offs(&results, &[]),
         };
@@ -103,12 +127,36 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
 }
 
 impl Arguments {
-    fn render(&self, format: Format, results: &Results, published: &[Published]) -> String {
+    fn read_baseline(&self, scenario: Scenario) -> anyhow::Result<Option<Baseline>> {
+        let Some(path) = &self.baseline else { return Ok(None) };
+        let baseline = Baseline::load(path, &Disk, scenario)?;
+        if baseline.is_empty() {
+            output::warning(format!("{} has no figures to compare with", path.display()));
+        }
+        Ok(Some(baseline))
+    }
+
+    fn is_baseline(&self, path: &Path) -> bool {
+        let baseline = self.baseline.as_ref().and_then(|baseline| baseline.canonicalize().ok());
+        baseline.is_some() && baseline == path.canonicalize().ok()
+    }
+
+    fn render(
+        &self,
+        format: Format,
+        results: &Results,
+        published: &[Published],
+        comparison: Option<&Comparison>,
+    ) -> String {
         let requested = self.published.then_some(published);
         let draw: fn(&Table) -> String = match format {
-            Format::Json => return report::json::results(results, requested),
+            Format::Json => return report::json::compared_results(results, requested, comparison),
             Format::Csv => {
-                return format::csv(&report::data_table(results, requested.unwrap_or_default()));
+                let mut table = report::data_table(results, requested.unwrap_or_default());
+                if let Some(comparison) = comparison {
+                    report::baseline::add_to_data_table(&mut table, comparison);
+                }
+                return format::csv(&table);
             }
             Format::Table => format::terminal,
             Format::Md => format::markdown,
@@ -120,6 +168,7 @@ impl Arguments {
         let tables = [
             Some(report::results_table(results, published, detail)),
             requested.map(report::published_table),
+            comparison.map(report::baseline::table),
         ];
         tables.iter().flatten().map(draw).collect::<Vec<_>>().join("\n")
     }

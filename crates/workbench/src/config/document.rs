@@ -7,13 +7,16 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::{advice, json_schema};
 use crate::Error;
-use crate::suggest::did_you_mean;
 
 const MAX_CONFIG_BYTES: usize = 1 << 20;
-const MAX_VARIANTS: usize = 256;
+pub(super) const MAX_VARIANTS: usize = 256;
 /// Keys whose tables hold the user's own names, which keep their letter case.
 const FREE_TABLES: [&str; 2] = ["defines", "set"];
+
+/// What a starter config has in place of a value that only its author knows.
+pub(crate) const BLANK: &str = "FILL IN";
 
 pub(super) type Tree<'a> = Spanned<DeTable<'a>>;
 
@@ -51,6 +54,9 @@ impl Document {
     pub(super) fn trees(&self) -> Result<Vec<Tree<'_>>, Error> {
         let mut top = DeTable::parse(&self.text).map_err(|error| self.toml_error(&error))?;
         self.lower_keys(top.get_mut())?;
+        if let Some((at, key)) = first_blank(top.get_ref()) {
+            return Err(self.error(at, format!("fill in `{key}` on this line")));
+        }
         let variants = top.get_mut().remove("variant");
         let mut trees = vec![top.clone()];
         let Some(variants) = variants else { return Ok(trees) };
@@ -105,23 +111,22 @@ impl Document {
     }
 
     fn toml_error(&self, error: &toml::de::Error) -> Error {
-        let message = error.message();
-        let mut quoted = message.split('`').skip(1).step_by(2);
-        let cause = match quoted.next() {
-            Some(key) if message.starts_with("unknown field") => {
-                let known: Vec<&str> = quoted.collect();
-                match did_you_mean(key, known.iter().copied()) {
-                    suggestion if suggestion.is_empty() => {
-                        format!("unknown key `{key}`; the keys here are {}", known.join(", "))
-                    }
-                    suggestion => format!("unknown key `{key}`{suggestion}"),
-                }
-            }
-            Some(key) if message.starts_with("missing field") => format!("`{key}` is missing"),
-            _ => message.to_owned(),
-        };
+        let cause = advice::reworded(error.message(), &json_schema::top_keys());
         self.error(error.span().unwrap_or_default(), cause)
     }
+}
+
+/// The position and the key of the first value that is still [`BLANK`].
+fn first_blank<'a>(table: &'a DeTable<'_>) -> Option<(Range<usize>, &'a str)> {
+    let blanks = table.iter().filter_map(|(key, value)| match value.get_ref() {
+        DeValue::String(text) if text == BLANK => Some((value.span(), key.get_ref().as_ref())),
+        DeValue::Table(inner) => first_blank(inner),
+        DeValue::Array(items) => {
+            items.iter().find_map(|item| first_blank(item.get_ref().as_table()?))
+        }
+        _ => None,
+    });
+    blanks.min_by_key(|(at, _)| at.start)
 }
 
 /// Tables merge key by key, `false` removes what is not a define, and other values replace.
@@ -133,6 +138,8 @@ fn merge<'a>(table: &mut DeTable<'a>, changes: &DeTable<'a>, false_removes: bool
                 merge(inner, changes, name != "defines")
             }
             (Some(_), DeValue::Boolean(false)) if false_removes => _ = table.remove(name),
+            // Any other name stays, to be reported if it is misspelt.
+            (None, DeValue::Boolean(false)) if false_removes && json_schema::is_key(name) => {}
             _ => _ = table.insert(key.clone(), change.clone()),
         }
     }

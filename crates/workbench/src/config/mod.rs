@@ -1,6 +1,8 @@
 //! Bench configs: TOML files that say how to build and call an implementation.
 
+mod advice;
 mod document;
+mod json_schema;
 mod layout;
 mod place;
 mod routine;
@@ -16,16 +18,19 @@ use image::Files;
 use isa::Device;
 use toml::Spanned;
 
+pub(crate) use self::document::BLANK;
 use self::document::Document;
+pub use self::json_schema::config_schema;
 pub(crate) use self::layout::Layout;
 pub(crate) use self::place::{Operand, Place, high_of};
+use self::routine::CALL_OPERANDS;
 pub use self::routine::Phase;
 pub(crate) use self::routine::{Constant, Routine, Step};
 use self::schema::Define;
 pub(crate) use self::vectors::Vector;
 use self::vectors::{KnownSizes, MAX_OPERAND_BYTES};
 use crate::suggest::did_you_mean;
-use crate::{Error, KeySchedule, address};
+use crate::{Error, KeySchedule, address, program};
 
 const MAX_BLOCKS: usize = 256;
 
@@ -121,6 +126,14 @@ impl Variant {
         if config.program.get_ref().0.is_empty() {
             return Err(document.error(config.program.span(), "`program` lists no file"));
         }
+        let sources = Spanned::new(config.program.span(), paths(&config.program.get_ref().0));
+        let device = match &config.device {
+            Some(name) => document.parse(name, |name| address::device(name))?,
+            None => document.parse(&sources, |paths: &Vec<PathBuf>| {
+                let own = program::device_of(&paths[0], &**files).map_err(|it| it.to_string())?;
+                own.ok_or("this program does not say what it is built for; add `device`".into())
+            })?,
+        };
 
         Ok(Self {
             name: match &config.name {
@@ -130,8 +143,8 @@ impl Variant {
                 }
             },
             cipher: model.map_or(config.cipher.get_ref().trim(), |model| model.name()).to_owned(),
-            device: document.parse(&config.device, |name| address::device(name))?,
-            sources: Spanned::new(config.program.span(), paths(&config.program.get_ref().0)),
+            device,
+            sources,
             include: paths(&config.include.0),
             defines: config
                 .defines
@@ -167,6 +180,7 @@ impl Variant {
         let vectors_have = |has: fn(&Vector) -> bool| self.vectors.iter().all(has);
         match (takes_key, takes_context) {
             (true, _) if !vectors_have(|vector| vector.key.is_some()) => Err("a routine takes a `key`, so every vector needs one".into()),
+            (false, false) if self.steps().any(|step| step.is_c) => Err(format!("no routine has a `key` or a `context`: {CALL_OPERANDS}")),
             (false, false) => Err("no routine has a `key` or a `context`: say where it wants the key".into()),
             (false, true) if self.vectors.is_empty() || !vectors_have(|vector| vector.context.is_some()) => {
                 Err("no routine has a `key`, so give a `[setup]` that makes the context, or `[[vectors]]` that each have a `context`".into())

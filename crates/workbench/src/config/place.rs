@@ -76,6 +76,14 @@ impl Place {
                 _ => {}
             }
         }
+        if let Some(first) = items.first().and_then(|item| item.split("..").next())
+            && number(first).is_ok_and(|address| address >= 32)
+        {
+            return Err(format!(
+                "a place in SRAM is its first address alone: \"{}\"",
+                first.trim()
+            ));
+        }
         let numbers = ranges(&items.join(","), |name| {
             let found = register(name).map(|register| register.number().into());
             found.ok_or(format!(
@@ -172,6 +180,7 @@ mod tests {
         for (text, hint) in [
             ("r0-r7", "r0..r7"),
             ("X", "*X"),
+            ("0x60..0x67", "first address alone"),
             ("*r25", "even"),
             ("r0..r32", "r32"),
             ("r0..r3,r2", "repeats"),

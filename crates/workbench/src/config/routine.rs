@@ -15,6 +15,8 @@ use crate::address::number;
 /// avr-gcc passes arguments in register pairs, from r25:r24 down to r9:r8.
 const ARGUMENT_REGISTERS: [u8; 9] = [24, 22, 20, 18, 16, 14, 12, 10, 8];
 const MAX_STEPS: usize = 16;
+/// For the author of a `call` that has the function's own names for its arguments.
+pub(super) const CALL_OPERANDS: &str = "a `call` names them `key`, `block`, `context` and `output`";
 
 /// The figure that a call's cycles and bytes go to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -110,6 +112,15 @@ impl Routine {
         for (operand, user) in [(Operand::Key, Phase::Setup), (Operand::Block, Phase::Transpose)] {
             hand_forward(operand, user, &mut steps, &mut own);
         }
+        // What a setup leaves in the context's place must not be written over with what it found.
+        if phase != Phase::Setup
+            && let Some(place) = own.places.get(&Operand::Context)
+        {
+            let is_bare = |step: &&mut Step| step.places.is_empty() && step.constants.is_empty();
+            for step in steps.iter_mut().filter(is_bare).filter(|it| it.phase == Phase::Setup) {
+                step.places.insert(Operand::Context, place.clone());
+            }
+        }
         steps.push(own);
         for step in &main.after {
             steps.push(extra(step)?);
@@ -117,6 +128,9 @@ impl Routine {
         let routine = Self { steps };
         let cause = match (phase, routine.names(Operand::Block)) {
             (Phase::Setup, true) => "`setup` runs once for each key, and takes no `block`",
+            (Phase::Encrypt | Phase::Decrypt, false) if main.call.is_some() => {
+                &format!("`block` is missing from the operands: {CALL_OPERANDS}")
+            }
             (Phase::Encrypt | Phase::Decrypt, false) => {
                 "`block` is missing: say where the routine wants it"
             }
@@ -245,8 +259,9 @@ impl Step {
             parts.ok_or(format!("`{call}` is not a call such as \"f(context, block)\""))?;
         self.entry = Spanned::new(at.clone(), function.trim().to_owned());
         let mut registers = ARGUMENT_REGISTERS.into_iter().filter_map(Reg::new);
-        for argument in arguments.split(',').map(str::trim).filter(|_| !arguments.trim().is_empty())
-        {
+        let has_none = matches!(arguments.trim(), "" | "void");
+        for argument in arguments.split(',').filter(|_| !has_none) {
+            let argument = argument.trim().trim_start_matches('&');
             let low = registers.next().ok_or("a call may have at most 9 arguments")?;
             let (name, offset) = argument.split_once('+').unwrap_or((argument, "0"));
             let operand = Operand::ALL
@@ -257,7 +272,8 @@ impl Step {
             let value = match operand
                 .map(|operand| (operand, self.places.get(&operand).map(Spanned::get_ref)))
             {
-                None => argument.trim_start_matches('&').to_owned(),
+                None if argument == "NULL" => "0".to_owned(),
+                None => argument.to_owned(),
                 Some((operand, None)) if offset == 0 => {
                     self.places.insert(
                         operand,
@@ -271,6 +287,11 @@ impl Step {
                 }
                 Some((_, Some(Place::Sram(address) | Place::Flash(address)))) if offset == 0 => {
                     address.clone()
+                }
+                Some((operand, Some(Place::Registers(_)))) => {
+                    return Err(format!(
+                        "a `call` passes pointers; for a {operand} in registers, use `entry`"
+                    ));
                 }
                 Some((operand, _)) => {
                     return Err(format!(

@@ -133,7 +133,13 @@ impl<'a> Session<'a> {
             if let Cause::CycleLimit(limit) = &mut fault.cause {
                 *limit = call.limits.max_cycles;
             }
-            explain(fault)
+            let is_return = fault.instruction.is_some_and(|it| it.mnemonic() == "ret");
+            match explain(fault) {
+                Error::Failed(text) if is_return && !call.returns => Error::Failed(format!(
+                    "{text}\n  help: it returned before its `until` or `through`; if it ends by returning, leave that out"
+                )),
+                error => error,
+            }
         })?;
         if !matches!(stop, Stop::Return | Stop::Until) {
             return Err(Error::Failed(format!(

@@ -1,0 +1,79 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::ensure;
+use image::Disk;
+use isa::Device;
+use workbench::address;
+use workbench::starter::{Request, Starter};
+
+use crate::{Verdict, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Assembly, ELF or Intel HEX
+    program: PathBuf,
+    /// The config to write, or - for standard output [default: PROGRAM, ending in .toml]
+    #[arg(short, long, alias = "output", value_name = "FILE.toml")]
+    out: Option<PathBuf>,
+    /// The device [default: the one that the program names, else the smallest that suits it]
+    #[arg(long, value_parser = address::device)]
+    device: Option<&'static Device>,
+    /// The cipher's name [default: what the program computes, else what its names suggest]
+    #[arg(long, value_name = "NAME")]
+    cipher: Option<String>,
+    /// Define a preprocessor name, here and in the config
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+    /// Keep a preprocessor name undefined, here and in the config
+    #[arg(short = 'U', value_name = "NAME")]
+    undefine: Vec<String>,
+    /// Search this folder for included files, here and in the config
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    let path = arguments.out.clone().unwrap_or_else(|| arguments.program.with_extension("toml"));
+    let is_printed = path.as_os_str() == "-";
+    ensure!(
+        is_printed || path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")),
+        "{}: a config's name must end in .toml",
+        path.display()
+    );
+    ensure!(
+        is_printed || path.symlink_metadata().is_err(),
+        "{} already exists; give -o another name, or - to print the config",
+        path.display()
+    );
+    let mut request = Request::default();
+    (request.program, request.config) = (arguments.program.clone(), path.clone());
+    (request.device, request.cipher) = (arguments.device, arguments.cipher.clone());
+    for define in &arguments.define {
+        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+        request.defines.push((name.to_owned(), Some(value.to_owned())));
+    }
+    request.defines.extend(arguments.undefine.iter().map(|name| (name.clone(), None)));
+    request.include.clone_from(&arguments.include);
+    let starter = Starter::new(&request, Arc::new(Disk))?;
+    if is_printed {
+        output::print(&starter.text)?;
+    } else {
+        output::write_file(&path, &starter.text)?;
+        output::print(&image::text::printable(&next_step(&starter, &path)))?;
+    }
+    Ok(Verdict::Passed)
+}
+
+fn next_step(starter: &Starter, path: &Path) -> String {
+    let lines: Vec<String> = starter.blanks().iter().map(usize::to_string).collect();
+    let advice = match &lines[..] {
+        _ if starter.is_verified => "The program gives the right answers with it. Next".into(),
+        [] => "It is a guess: check its entries and places. Then".into(),
+        [line] => format!("Fill in line {line}, and check the rest. Then"),
+        _ => format!("Fill in lines {}, and check the rest. Then", lines.join(", ")),
+    };
+    let path = path.display().to_string();
+    let argument = if path.contains(' ') { format!("\"{path}\"") } else { path.clone() };
+    format!("Wrote {path}. {advice}:\n  present-bench run {argument}\n")
+}

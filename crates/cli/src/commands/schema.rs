@@ -1,0 +1,6 @@
+use crate::{Verdict, output};
+
+pub fn run() -> anyhow::Result<Verdict> {
+    output::print(&workbench::config_schema())?;
+    Ok(Verdict::Passed)
+}

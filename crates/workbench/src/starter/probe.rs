@@ -1,0 +1,172 @@
+//! Running a routine on random bytes, to see what it reads and writes.
+
+use std::collections::BTreeSet;
+
+use ciphers::Cipher;
+use image::Space;
+use isa::{ByteAddress, Cycles, Reg};
+use sim::{Access, Cause, Limits, Machine, Observer, Route, Step, Stop};
+
+use super::names::Entry;
+use crate::program::Loaded;
+
+/// The low registers of the pairs that are given a buffer: C's first three arguments, X, Y and Z.
+pub(super) const POINTERS: [u16; 6] = [24, 22, 20, 26, 28, 30];
+/// Room for a key and a block behind one pointer.
+const BUFFER_BYTES: u16 = 24;
+const MAX_CALL_CYCLES: u64 = 2_000_000;
+const SEED: u64 = 1;
+
+/// What one call did.
+#[derive(Clone)]
+pub(super) struct Run {
+    pub entry: Entry,
+    /// Where it stopped, if it did not return.
+    pub until: Option<ByteAddress>,
+    /// The pair that pointed at the room for a context.
+    pub context: Option<u16>,
+    /// The data space as the call found it.
+    pub before: Vec<u8>,
+    pub machine: Machine,
+    pub trace: Trace,
+}
+
+/// The data addresses and the code that a call used.
+#[derive(Clone, Default)]
+pub(super) struct Trace {
+    /// Read before they were written.
+    pub inputs: BTreeSet<u16>,
+    /// The registers among those that were not merely saved or cleared.
+    pub arguments: BTreeSet<u16>,
+    pub written: BTreeSet<u16>,
+    pub jumped_to: BTreeSet<ByteAddress>,
+    /// The bytes of flash that it read as data.
+    pub tables: BTreeSet<ByteAddress>,
+    /// The inputs of the instruction that is running.
+    pending: Vec<u16>,
+}
+
+impl Observer for Trace {
+    fn read(&mut self, access: Access) {
+        if !self.written.contains(&access.address) && access.route != Route::Stack {
+            self.pending.push(access.address);
+        }
+    }
+
+    fn wrote(&mut self, access: Access, _: u8) {
+        self.written.insert(access.address);
+    }
+
+    fn read_flash(&mut self, address: ByteAddress, _: u8) {
+        self.tables.insert(address);
+    }
+
+    fn executed(&mut self, step: &Step) {
+        let is_idle = match (step.instruction.mnemonic(), &self.pending[..]) {
+            (_, []) | ("push", _) => true,
+            ("eor" | "sub" | "sbc", [first, second]) => first == second,
+            _ => false,
+        };
+        self.arguments.extend(self.pending.iter().filter(|&&cell| cell < 32 && !is_idle));
+        self.inputs.extend(self.pending.drain(..));
+        if step.taken {
+            self.jumped_to.insert(step.next);
+        }
+    }
+}
+
+impl Run {
+    /// The address that the pair at `low` held at the start.
+    pub fn pointer(&self, low: u16) -> u16 {
+        u16::from_le_bytes([self.before[usize::from(low)], self.before[usize::from(low) + 1]])
+    }
+
+    /// Whether it used that pair, and wrote where it pointed.
+    pub fn wrote_through(&self, low: u16) -> bool {
+        self.trace.arguments.contains(&low) && self.trace.written.contains(&self.pointer(low))
+    }
+
+    /// How far into the room for a context it wrote.
+    pub fn context_bytes(&self) -> Option<usize> {
+        let start = self.pointer(self.context?);
+        let stack = self.machine.program().device().sram_end - self.machine.stack_depth();
+        let last = self.trace.written.iter().rfind(|cell| (start..=stack).contains(cell))?;
+        Some(usize::from(last - start) + 1)
+    }
+}
+
+/// Calls routines of one program, for as long as `cycles_left` lasts.
+pub(super) struct Prober<'a> {
+    pub loaded: &'a Loaded,
+    cycles_left: &'a mut u64,
+    random: fastrand::Rng,
+}
+
+impl<'a> Prober<'a> {
+    pub fn new(loaded: &'a Loaded, cycles_left: &'a mut u64) -> Self {
+        Self { loaded, cycles_left, random: fastrand::Rng::with_seed(SEED) }
+    }
+
+    /// Calls `entry` with random registers, and with random SRAM or that which `setup` left.
+    pub fn call(
+        &mut self,
+        entry: &Entry,
+        setup: Option<&Run>,
+        context: Option<u16>,
+    ) -> Option<Run> {
+        let mut machine = setup.map_or_else(|| self.fresh_machine(), |run| run.machine.clone());
+        self.fill_registers(&mut machine, context);
+        let sram_end = self.loaded.device().sram_end;
+        machine.set_sp(sram_end);
+        let before = (0..=sram_end).map(|cell| machine.read(cell).unwrap_or(0)).collect();
+        machine.call(entry.address).ok()?;
+
+        let (start, mut trace) = (machine.cycles().0, Trace::default());
+        let limits = Limits::cycles(Cycles(start + MAX_CALL_CYCLES.min(*self.cycles_left)));
+        let stop = machine.run_observed(&limits, &mut trace);
+        *self.cycles_left = self.cycles_left.saturating_sub(machine.cycles().0 - start);
+        let until = match stop {
+            Ok(Stop::Return) => None,
+            Ok(_) => Some(machine.pc()),
+            Err(fault) => {
+                let ran_off_the_end = fault.cause == Cause::UnprogrammedFlash
+                    && fault.address == self.loaded.image.flash.end();
+                Some(ran_off_the_end.then_some(fault.address)?)
+            }
+        };
+        Some(Run { entry: entry.clone(), until, context, before, machine, trace })
+    }
+
+    fn fresh_machine(&mut self) -> Machine {
+        let (mut machine, device) = (self.loaded.machine(), self.loaded.device());
+        for cell in device.sram_start..=device.sram_end {
+            _ = machine.write(cell, self.random.u8(..));
+        }
+        // A variable too small to be an operand may be a flag, which relies on starting as zero.
+        let variables = self.loaded.image.symbols.iter().filter(|it| it.space == Space::Data);
+        for (start, size) in variables.filter_map(|it| Some((it.value, it.size?))) {
+            let size = if (size as usize) < Cipher::BLOCK_BYTES { size } else { 0 };
+            let cells = (start..start.saturating_add(size)).filter_map(|it| u16::try_from(it).ok());
+            cells.for_each(|cell| _ = machine.write(cell, 0));
+        }
+        self.loaded.initialise_data(&mut machine);
+        machine
+    }
+
+    /// The buffers keep clear of the bottom of free SRAM, which programs use without saying so.
+    fn fill_registers(&mut self, machine: &mut Machine, context: Option<u16>) {
+        for register in Reg::all() {
+            // C code relies on a zero in r1.
+            let value = if register.number() == 1 { 0 } else { self.random.u8(..) };
+            machine.set_register(register, value);
+        }
+        let free = (self.loaded.device().sram_end + 1).saturating_sub(self.loaded.static_end());
+        let (first, stride) = (self.loaded.static_end() + free / 6, BUFFER_BYTES.min(free / 10));
+        for (index, low) in (0..).zip(POINTERS) {
+            let index = if context == Some(low) { POINTERS.len() as u16 } else { index };
+            for (cell, byte) in (low..).zip((first + index * stride).to_le_bytes()) {
+                _ = machine.write(cell, byte);
+            }
+        }
+    }
+}
