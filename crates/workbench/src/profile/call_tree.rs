@@ -13,6 +13,8 @@ use crate::program::Loaded;
 
 /// Past this, recursion could make a node for every call; new chains start again at the top.
 const MAX_NODES: usize = 100_000;
+/// Every node is listed with its whole chain, so a chain this long starts again at the top too.
+const MAX_DEPTH: usize = 1024;
 
 /// A function, as reached through one chain of calls.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -98,7 +100,8 @@ impl<'a> CallTree<'a> {
     fn enter(&mut self, function: usize, site: Option<ByteAddress>, ends_at: u32) {
         let mut chain =
             Chain { from: self.frames.last().map(|frame| frame.node).zip(site), function };
-        if self.nodes.len() >= MAX_NODES && !self.index.contains_key(&chain) {
+        let is_one_too_many = self.nodes.len() >= MAX_NODES && !self.index.contains_key(&chain);
+        if is_one_too_many || self.frames.len().is_multiple_of(MAX_DEPTH) {
             chain.from = None;
         }
         let node = *self.index.entry(chain).or_insert_with(|| {
