@@ -13,6 +13,7 @@ mod katan;
 mod nibbles;
 mod present;
 mod prince;
+mod sliced;
 
 /// A block cipher with 64-bit blocks that has a reference model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,6 +91,17 @@ impl Cipher {
             Self::Katan64 => katan::decrypt(key, block),
             Self::Prince => prince::decrypt(key, block),
         }
+    }
+
+    /// Encrypts many blocks in place. Keys and blocks are most significant byte first.
+    ///
+    /// Each key in turn has an equal share of the blocks. Given a few hundred blocks or more, this
+    /// is far faster than [`Self::encrypt`].
+    ///
+    /// # Panics
+    /// Unless there are whole keys, and whole blocks for each.
+    pub fn encrypt_many(self, keys: &[u8], blocks: &mut [u8]) {
+        sliced::encrypt_many(fearless_simd::Level::new(), self, keys, blocks);
     }
 
     /// Its test vectors.

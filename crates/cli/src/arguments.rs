@@ -24,9 +24,16 @@ pub enum PlainFormat {
 /// What is needed to build a program.
 #[derive(clap::Args)]
 pub struct Build {
-    /// The device, by avr-gcc's -mmcu name [default: the one that an ELF file is built for]
+    /// The device, by avr-gcc's -mmcu name [default: the one that the program names]
     #[arg(long, value_parser = address::device)]
     device: Option<&'static Device>,
+    #[command(flatten)]
+    preprocessor: Preprocessor,
+}
+
+/// avr-gcc's `-D`, `-U` and `-I`.
+#[derive(clap::Args)]
+pub struct Preprocessor {
     /// Define a preprocessor name, over the source's own definition
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     define: Vec<String>,
@@ -35,19 +42,26 @@ pub struct Build {
     undefine: Vec<String>,
     /// Search this folder for included files
     #[arg(short = 'I', value_name = "DIR")]
-    include: Vec<PathBuf>,
+    pub include: Vec<PathBuf>,
+}
+
+impl Preprocessor {
+    /// As [`asm::Options::defines`].
+    pub fn defines(&self) -> Vec<(String, Option<String>)> {
+        let defined = self.define.iter().map(|define| {
+            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+            (name.to_owned(), Some(value.to_owned()))
+        });
+        defined.chain(self.undefine.iter().map(|name| (name.clone(), None))).collect()
+    }
 }
 
 impl Build {
     /// Reads or assembles the program, and shows the assembler's warnings.
     pub fn load(&self, paths: &[PathBuf]) -> Result<Loaded, workbench::Error> {
         let mut options = asm::Options::new(self.device_for(paths)?);
-        for define in &self.define {
-            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-            options.defines.push((name.to_owned(), Some(value.to_owned())));
-        }
-        options.defines.extend(self.undefine.iter().map(|name| (name.clone(), None)));
-        options.include_dirs.clone_from(&self.include);
+        options.defines = self.preprocessor.defines();
+        options.include_dirs.clone_from(&self.preprocessor.include);
         let loaded = Loaded::read(paths, &Disk, &options)?;
         loaded.warnings.iter().for_each(output::warning);
         Ok(loaded)
@@ -130,4 +144,13 @@ fn clock(text: &str) -> Result<u64, &'static str> {
     hertz
         .map(|hertz| hertz as u64)
         .ok_or("write a rate of up to 1000 MHz with its unit, such as 8MHz or 32.768kHz")
+}
+
+/// Names the flag and its value in an error about that value.
+pub fn blame<T>(flag: &str, value: &str, result: Result<T, String>) -> anyhow::Result<T> {
+    result.map_err(|cause| anyhow::anyhow!("--{flag} {value}: {cause}"))
+}
+
+pub fn at_least_one(text: &str) -> Result<u64, String> {
+    Some(address::number(text)?).filter(|&count| count > 0).ok_or("it must be at least 1".into())
 }

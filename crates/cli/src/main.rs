@@ -4,8 +4,10 @@ mod arguments;
 mod bundled;
 mod commands;
 mod console;
+mod draft;
 mod gdb;
 mod output;
+mod progress;
 
 use std::process::ExitCode;
 
@@ -36,6 +38,10 @@ enum Command {
     Tui(commands::tui::Arguments),
     /// Show where a routine's cycles go
     Profile(commands::profile::Arguments),
+    /// Check variants on a million cases each
+    Verify(commands::verify::Arguments),
+    /// Prove that cycles do not depend on the key or the data, or show where they do
+    Timing(commands::timing::Arguments),
     /// Write a first bench config for your own program
     Init(commands::init::Arguments),
     /// List the bundled variants
@@ -44,6 +50,8 @@ enum Command {
     Asm(commands::asm::Arguments),
     /// Run any program on the simulator, and show the state that it ends in
     Exec(commands::exec::Arguments),
+    /// Call a routine of any program for each record of a file
+    Batch(commands::batch::Arguments),
     /// Write a variant out as a C library for avr-gcc or Arduino
     Export(commands::export::Arguments),
     /// Print the JSON Schema of bench configs, for editors
@@ -71,6 +79,9 @@ fn dispatch(command: Option<Command>) -> anyhow::Result<Verdict> {
         Some(Command::Export(arguments)) => commands::export::run(&arguments),
         Some(Command::Profile(arguments)) => commands::profile::run(&arguments),
         Some(Command::Tui(arguments)) => commands::tui::run(&arguments),
+        Some(Command::Verify(arguments)) => commands::verify::run(&arguments),
+        Some(Command::Timing(arguments)) => commands::timing::run(&arguments),
+        Some(Command::Batch(arguments)) => commands::batch::run(&arguments),
         Some(Command::Init(arguments)) => commands::init::run(&arguments),
         Some(Command::Schema) => commands::schema::run(),
         Some(Command::Completions(arguments)) => commands::completions::run(&arguments),

@@ -1,13 +1,15 @@
 //! Standard output, standard error and files.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
-use std::{fmt::Display, fs};
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Context;
 use clap::builder::styling::{AnsiColor, Style};
 use image::text::printable;
+
+use crate::draft::Draft;
 
 /// Writes a result. A reader that has gone away is not an error.
 pub fn print(text: &str) -> anyhow::Result<()> {
@@ -57,27 +59,7 @@ fn to_stderr(text: &str) {
 
 /// Writes a file whole or not at all.
 pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    replace(path, contents.as_ref()).with_context(|| format!("cannot write {}", path.display()))
-}
-
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    // A device or a pipe cannot be swapped for a file.
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, contents);
-    }
-    let path = path.canonicalize().unwrap_or(path.to_owned());
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    if !folder.is_dir() {
-        return Err(io::Error::other(format!("there is no folder {}", folder.display())));
-    }
-    // Made like any other file, not with a temporary file's private permissions.
-    let mut draft = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
-    draft.write_all(contents)?;
-    if let Some(metadata) = existing {
-        draft.as_file().set_permissions(metadata.permissions())?;
-    }
-    draft.as_file().sync_all()?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+    let mut draft = Draft::new(path)?;
+    draft.write_all(contents.as_ref())?;
+    draft.finish()
 }

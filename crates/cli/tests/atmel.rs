@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Folder, TOY, toy_row};
+use crate::support::{Folder, TOY, TOY_ROUTINE, toy_row};
 
 /// The toy cipher by way of a table. It starts at reset, and runs off its last instruction.
 const MAIN: &[u8] = b"; Caf\xe9 cipher\r
@@ -94,4 +94,39 @@ fn an_include_that_two_files_could_answer_is_refused() {
     let folder =
         Folder::new().with("a.asm", ".include \"B.INC\"").with("b.inc", "").with("B.inc", "");
     folder.run("asm a.asm --device attiny45 -o -").assert_says(2, "could mean `B.inc` or `b.inc`");
+}
+
+#[test]
+fn running_off_the_end_gets_the_until_that_mends_it() {
+    // Nothing; a gap; a table that runs as `nop` and then faults, or then runs off its own end.
+    for rest in ["", ".org 64\n.db 1, 2", ".db 0, 0, 1, 0", ".db 0, 0\n.dw 0"] {
+        let source = format!("add r2, r4\nadd r3, r5\n{rest}");
+        let config = TOY.replace("toy.S", "toy.asm") + &TOY_ROUTINE.replace("'encrypt'", "'reset'");
+        let folder = Folder::new().with("toy.toml", &config).with("toy.asm", source);
+        folder.run("run toy.toml").assert_says(1, "add until = \"0x0004\"");
+        folder.run("exec toy.asm --device attiny45").assert_says(1, "add --until 0x0004");
+        let mended = folder.with("toy.toml", config + "until = '0x0004'");
+        assert_eq!(toy_row(&mended)["cycles"]["encrypt"], 2, "{rest}");
+    }
+}
+
+#[test]
+fn a_stray_jump_is_not_taken_for_the_end() {
+    for source in ["rjmp 20", "rjmp 2\n.dw 0, 1", "sts $ffff, r0\n.dw 0"] {
+        let output = Folder::new().with("a.asm", source).run("exec a.asm --device attiny45");
+        assert!(output.status == 1 && !output.stderr.contains("--until"), "{output:?}");
+    }
+}
+
+#[test]
+fn the_device_is_the_one_that_the_source_names() {
+    let run = |source: &str| {
+        Folder::new().with("a.asm", format!("{source}\nbreak")).run("exec a.asm --format json")
+    };
+    assert_eq!(run(".include \"tn45def.inc\"\n.device ATtiny45").json()["sp"], 0x15f);
+    assert_eq!(run("#include <m328Pdef.inc>").json()["sp"], 0x8ff);
+    let either = ".ifdef BIG\n.device ATmega8\n.else\n.device ATtiny45\n.endif";
+    for source in ["", "; .device ATtiny45", either] {
+        run(source).assert_says(2, "give --device");
+    }
 }

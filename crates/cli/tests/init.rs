@@ -185,3 +185,26 @@ fn the_arguments_of_compiled_functions_are_found() {
         json!(["atmega328p", "set_key(key, context)", "encrypt(block, output, context)"])
     );
 }
+
+#[test]
+fn a_program_that_runs_off_its_end_stops_before_its_table() {
+    let source = include_str!("../../../docs/tutorial/mine.asm");
+    let (head, rest) = source.split_once("encrypt:").unwrap();
+    let (main, rest) = rest.split_once("    ret\n").unwrap();
+    let (routines, table) = rest.split_once("sbox:").unwrap();
+    for gap in ["", ".org 512\n"] {
+        let source = format!("{head}rjmp encrypt{routines}encrypt:{main}done:\n{gap}sbox:{table}");
+        let folder = Folder::new().with("mine.asm", source);
+        assert!(working(&folder, "mine.asm")["encrypt"]["until"].is_string());
+        // Those of the tutorial, less its `ret`.
+        let row = &folder.run("run mine.toml --format json").json()["results"][0];
+        assert_eq!(row["cycles"]["encrypt"], 76539 - 4);
+    }
+}
+
+#[test]
+fn a_file_of_the_wrong_kind_gets_the_next_step() {
+    let folder = Folder::new().with("a.c", "int x;").with("a.asm", "ret");
+    folder.run("init a.c").assert_says(2, "help: avr-gcc -mmcu=");
+    folder.run("run a.asm").assert_says(2, "`present-bench init` writes one");
+}

@@ -5,12 +5,12 @@ use workbench::{Published, Results};
 
 use crate::{Cell, Column, Table};
 
-/// Each is the path of a JSON field, with `_` between its parts.
+/// Each is the path of a JSON field, with `_` between its parts. New ones go at the end.
 const COLUMNS: &str = "variant cipher device scenario basis verified blocks shares key_schedule \
     cycles.setup cycles.transpose cycles.encrypt cycles.decrypt cycles.total cycles_per_block \
     clock_hz throughput_bps flash.code flash.tables flash.padding flash.total flash.setup \
     flash.transpose flash.unreached sram.data sram.padding sram.stack sram.total unbeaten \
-    label cite note version program_sha256";
+    label cite note version program_sha256 flash.startup flash.driver sram.driver timing";
 
 /// Every figure, unrounded. `basis` is `measured`, or says how a published row was obtained.
 pub fn data_table(results: &Results, published: &[Published]) -> Table {

@@ -10,6 +10,7 @@
 //! assert_eq!(format::terminal(&table), "variant  cycles\nmine       8721\n");
 //! ```
 
+mod analyses;
 pub mod baseline;
 mod data;
 pub mod format;
@@ -23,6 +24,7 @@ mod results;
 mod table;
 mod variants;
 
+pub use analyses::{describe_timing, timing_table, verification_table};
 pub use data::data_table;
 pub use marks::of as marks_of;
 pub use published::{comparable, describe as describe_published, published_table};

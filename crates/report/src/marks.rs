@@ -1,6 +1,6 @@
 //! One-character marks that qualify a row's figures.
 
-use workbench::{KeySchedule, Measurement, Reference, Results};
+use workbench::{KeySchedule, Measurement, Reference, Results, TimingVerdict};
 
 struct Mark {
     sign: char,
@@ -35,9 +35,19 @@ const MARKS: &[Mark] = &[
         applies: |row, _| row.checked.against == Reference::Vectors,
     },
     Mark {
+        sign: 'c',
+        meaning: "proved to take the same cycles for every key and block",
+        applies: |row, _| row.timing == TimingVerdict::Constant,
+    },
+    Mark {
+        sign: '?',
+        meaning: "constant time is unproven; `timing` says why",
+        applies: |row, _| row.timing == TimingVerdict::Unproven,
+    },
+    Mark {
         sign: '~',
         meaning: "cycles depend on the input; the most seen is shown",
-        applies: |row, _| row.cycles_range.is_some(),
+        applies: |row, _| row.cycles_range.is_some() || row.timing == TimingVerdict::Varies,
     },
     Mark { sign: '!', meaning: "has warnings", applies: |row, _| !row.warnings.is_empty() },
 ];

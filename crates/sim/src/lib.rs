@@ -25,20 +25,29 @@
 //!
 //! [`Machine::run`] is the tuned engine. [`Machine::run_observed`] and [`Machine::step`] give the
 //! same results more slowly, and tell an [`Observer`] of every instruction and access.
+//!
+//! A [`Script`] says how to turn a record of inputs into one of outputs. [`Lanes`] runs it for
+//! hundreds of records at a time, and [`Script::prove_constant_time`] reasons about all of them.
 
 mod engine;
+mod lanes;
 mod machine;
 mod observer;
 mod op;
 mod outcome;
 mod program;
+mod script;
 mod semantics;
 mod serial;
 mod stack;
 mod state;
+mod symbolic;
 
+pub use lanes::{Batch, LANES, Lanes, Vectors};
 pub use machine::Machine;
 pub use observer::{Access, Observer, Route, Step};
 pub use outcome::{Cause, Fault, Limits, Stop};
 pub use program::Program;
+pub use script::{Finish, Script, Source};
 pub use serial::SERIAL_BUFFER_BYTES;
+pub use symbolic::{Doubt, Reason};

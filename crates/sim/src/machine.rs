@@ -23,6 +23,10 @@ impl Machine {
         Self { program: program.clone(), state: Box::new(State::new(program.device())) }
     }
 
+    pub(crate) fn state(&self) -> &State {
+        &self.state
+    }
+
     /// The program in its flash.
     pub fn program(&self) -> &Program {
         &self.program

@@ -19,6 +19,14 @@ pub(crate) enum Kind {
     Trap,
 }
 
+impl Kind {
+    /// Whether it goes to an address that it reads from registers or the stack.
+    pub fn is_computed_jump(self) -> bool {
+        use Kind::{Eicall, Eijmp, Icall, Ijmp, Ret, Reti};
+        matches!(self, Ijmp | Eijmp | Icall | Eicall | Ret | Reti)
+    }
+}
+
 /// A predecoded instruction.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Op {

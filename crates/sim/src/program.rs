@@ -19,6 +19,7 @@ pub struct Program(pub(crate) Arc<Decoded>);
 #[derive(Debug)]
 pub(crate) struct Decoded {
     pub device: &'static Device,
+    pub programmed: Flash,
     /// All of flash.
     pub bytes: Vec<u8>,
     pub slots: Vec<Slot>,
@@ -70,7 +71,14 @@ impl Program {
         let words = flash.end().0.min(device.flash_bytes) / 2;
         let (slots, ops) =
             (0..words).map(|word| predecode(flash, device, WordAddress(word))).unzip();
-        let mut decoded = Decoded { device, bytes: bytes.collect(), slots, ops, ahead: Vec::new() };
+        let mut decoded = Decoded {
+            device,
+            programmed: flash.clone(),
+            bytes: bytes.collect(),
+            slots,
+            ops,
+            ahead: Vec::new(),
+        };
         decoded.set_tolls();
         Self(Arc::new(decoded))
     }

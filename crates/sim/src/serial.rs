@@ -2,6 +2,8 @@
 
 use isa::{Cycles, Device};
 
+use crate::semantics::Byte;
+
 /// UDRE and TXC, which the status register always has.
 pub(crate) const READY: u8 = 0b0110_0000;
 /// U2X and MPCM, the status register's only settings.
@@ -22,7 +24,7 @@ pub(crate) fn is_control(device: &Device, address: u16) -> bool {
 }
 
 /// What the byte at `address` holds once `value` is written to it.
-pub(crate) fn stored(device: &Device, address: u16, value: u8) -> u8 {
+pub(crate) fn stored<B: Byte>(device: &Device, address: u16, value: B) -> B {
     let is_status = device.usarts.iter().any(|usart| usart.status == address);
-    if is_status { value & SETTINGS | READY } else { value }
+    if is_status { value & B::of(SETTINGS) | B::of(READY) } else { value }
 }

@@ -126,6 +126,30 @@ impl Verified {
 }
 
 impl Bench {
+    /// A bench that need not be right. Its buffers go where most of `cases` pass.
+    pub fn unchecked(variant: &Variant, loaded: Loaded, cases: &[Case]) -> Result<Self, Error> {
+        let benches = Placement::ALL.map(|placement| {
+            let plan = Plan::new(variant, &loaded, placement)?;
+            Ok(Self { variant: variant.clone(), loaded: loaded.clone(), plan })
+        });
+        let cases_passed = |bench: &Result<Self, Error>| {
+            let bench = bench.as_ref().ok()?;
+            Some(cases.iter().take_while(|case| bench.trial(case, &[], &mut Tuned).is_ok()).count())
+        };
+        let best = benches.into_iter().rev().max_by_key(cases_passed);
+        best.unwrap_or(Err(Error::Unsuited("it has no room".into())))
+    }
+
+    /// A machine with `.data` initialised, these `(address, value)`s, and all else zero.
+    pub fn machine(&self, leftovers: &[(u16, u8)]) -> Machine {
+        let mut machine = self.loaded.machine();
+        let operands_end = self.plan.operand_cells.last().map_or(0, |last| last + 1);
+        machine.protect_static_data(operands_end.max(self.loaded.static_end()));
+        leftovers.iter().for_each(|&(address, value)| _ = machine.write(address, value));
+        self.loaded.initialise_data(&mut machine);
+        machine
+    }
+
     /// Runs the setup, then each direction from the state that the setup left.
     pub fn trial(
         &self,
@@ -174,12 +198,10 @@ impl Bench {
 
     pub fn explain(&self, call: &Call, fault: Fault) -> Error {
         let mut text = format!("{} faulted {}", call.phase.name(), self.loaded.explain(&fault));
-        if fault.cause == Cause::UnprogrammedFlash && fault.address == self.loaded.image.flash.end()
-        {
+        if let Some(end) = self.loaded.end_run_off(&fault) {
             _ = write!(
                 text,
-                "\n  help: if it ends by running off its last instruction, add until = \"{}\"",
-                fault.address
+                "\n  help: if it ends by running off its last instruction, add until = \"{end}\""
             );
         }
         let floor = self.loaded.device().sram_start;
@@ -190,7 +212,7 @@ impl Bench {
         }
     }
 
-    fn describe(&self, failure: Failure, case: &Case, cases: &[Case]) -> Error {
+    pub fn describe(&self, failure: Failure, case: &Case, cases: &[Case]) -> Error {
         match self.describe_failure(failure, case, cases) {
             Error::Failed(mut text) => {
                 if let Some(output) = self.serial_output(case) {

@@ -77,7 +77,7 @@ impl Case {
         )
     }
 
-    fn from_vector(vector: &Vector, blocks: usize) -> Self {
+    pub fn from_vector(vector: &Vector, blocks: usize) -> Self {
         let exchange = |input: &[u8], expected: &[u8]| Exchange {
             input: input.repeat(blocks),
             expected: expected.repeat(blocks),

@@ -8,7 +8,7 @@ use sim::{Access, Fault, Limits, Machine, Observer, Step, Stop};
 
 use crate::bench::Bench;
 use crate::cases::{self, Case};
-use crate::harness::{Call, Placement, Plan, Runner, Session, Tuned};
+use crate::harness::{Call, Runner, Session, Tuned};
 use crate::program::Loaded;
 use crate::{Error, Listing, Phase, Variant};
 
@@ -74,20 +74,7 @@ impl Debugger {
             .0
             .pop()
             .ok_or(Error::Unsuited("it has no test case".into()))?;
-        let benches = Placement::ALL.map(|placement| {
-            Plan::new(variant, &loaded, placement).map(|plan| Bench {
-                variant: variant.clone(),
-                loaded: loaded.clone(),
-                plan,
-            })
-        });
-        let works = benches.iter().position(|bench| {
-            bench.as_ref().is_ok_and(|bench| bench.trial(&case, &[], &mut Tuned).is_ok())
-        });
-        let bench = benches
-            .into_iter()
-            .nth(works.unwrap_or(0))
-            .unwrap_or(Err(Error::Unsuited("it has no room".into())))?;
+        let bench = Bench::unchecked(variant, loaded.clone(), std::slice::from_ref(&case))?;
         let listing = Listing::new(&loaded, |_| loaded.image.spans.is_empty());
         let key = case.key.clone().or(case.context.clone()).unwrap_or_default();
         Self::start(Arc::new(bench), Arc::new(listing), routine, key, case.input(routine).to_vec())

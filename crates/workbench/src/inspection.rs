@@ -22,9 +22,9 @@ struct Parts {
 impl Inspection {
     /// Builds `variant`, checks it, and measures it.
     pub fn new(variant: &Variant, settings: &Settings) -> Result<Self, Error> {
-        let verified = measure::verify(variant, settings)?;
+        let (verified, timing) = measure::verify(variant, settings)?;
         let footprint = Footprint::of(&verified);
-        let measurement = measure::figures(variant, settings, &verified, &footprint);
+        let measurement = measure::figures(variant, settings, &verified, &footprint, timing);
         Ok(Self(Arc::new(Parts { verified, measurement, memory: footprint.map })))
     }
 

@@ -39,15 +39,18 @@ mod inspection;
 mod listing;
 mod measure;
 mod measurement;
+mod patterns;
 mod profile;
 pub mod program;
 mod published;
 mod scenario;
-pub mod serial;
 mod select;
+pub mod serial;
 mod settings;
 pub mod starter;
 mod suggest;
+mod timing;
+mod verification;
 mod warnings;
 
 pub use arrange::SortKey;
@@ -67,3 +70,5 @@ pub use profile::{CallCost, FunctionCost, InstructionCost, Profile, Share, Stack
 pub use published::{Basis, Published};
 pub use select::{load_all, select};
 pub use settings::{Scenario, Settings};
+pub use timing::{Timing, TimingSite, TimingVerdict, Witness};
+pub use verification::{Mismatch, Verification, Verifier};

@@ -13,7 +13,7 @@ use crate::footprint::Footprint;
 use crate::harness::{Call, Plan};
 use crate::{
     Checked, CycleRange, Error, Inspection, Measurement, Phases, Results, Row, Scenario, Settings,
-    Skipped, Unverified, Variant, scenario, warnings,
+    Skipped, Timing, TimingVerdict, Unverified, Variant, scenario, warnings,
 };
 
 /// Builds `variant`, checks it, and measures it.
@@ -21,12 +21,16 @@ pub fn measure(variant: &Variant, settings: &Settings) -> Result<Measurement, Er
     Inspection::new(variant, settings).map(|inspection| inspection.measurement().clone())
 }
 
-/// Checks the bare routines, and then the scenario.
-pub(crate) fn verify(variant: &Variant, settings: &Settings) -> Result<Verified, Error> {
-    match settings.scenario.job(variant) {
-        Some(job) => scenario::verify(job, &verify_core(variant, None)?, settings),
-        None => verify_core(variant, settings.device),
-    }
+/// Checks the bare routines and analyses their timing, and then checks the scenario.
+pub(crate) fn verify(
+    variant: &Variant,
+    settings: &Settings,
+) -> Result<(Verified, TimingVerdict), Error> {
+    let job = settings.scenario.job(variant);
+    let core = verify_core(variant, settings.device.filter(|_| job.is_none()))?;
+    let in_scenario = job.map(|job| scenario::verify(job, &core, settings)).transpose()?;
+    let timing = Timing::of(&core).verdict;
+    Ok((in_scenario.unwrap_or(core), timing))
 }
 
 pub(crate) fn figures(
@@ -34,6 +38,7 @@ pub(crate) fn figures(
     settings: &Settings,
     verified: &Verified,
     footprint: &Footprint,
+    timing: TimingVerdict,
 ) -> Measurement {
     let job = settings.scenario.job(variant);
     let flash = if job.is_some() { footprint.relocated_flash } else { footprint.flash };
@@ -60,6 +65,7 @@ pub(crate) fn figures(
         sram: footprint.sram,
         cycles,
         cycles_range,
+        timing,
         cycles_per_block,
         clock_hz: settings.clock_hz,
         throughput_bps: cycles_per_block
@@ -78,7 +84,10 @@ pub(crate) fn figures(
 }
 
 /// Checks the bare routines. What only another device makes impossible is no failure.
-fn verify_core(variant: &Variant, device: Option<&'static Device>) -> Result<Verified, Error> {
+pub(crate) fn verify_core(
+    variant: &Variant,
+    device: Option<&'static Device>,
+) -> Result<Verified, Error> {
     let on_own_device = || {
         Verified::new(variant, variant.device()).map_err(|error| match error {
             Error::NoRoom(message) => Error::Failed(message),

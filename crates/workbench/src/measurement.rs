@@ -3,7 +3,7 @@
 use isa::Cycles;
 use serde::{Deserialize, Serialize};
 
-use crate::{Phase, Scenario, Settings};
+use crate::{Phase, Scenario, Settings, TimingVerdict};
 
 /// The figures of one variant that gave the right answer in every case.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -33,6 +33,8 @@ pub struct Measurement {
     pub cycles: Phases<Cycles>,
     /// The least and the most, if any phase's cycles differed between cases.
     pub cycles_range: Option<Phases<CycleRange>>,
+    /// Whether the cycles of its bare routines depend on the key or the data.
+    pub timing: TimingVerdict,
     /// `cycles.encrypt` over `blocks`.
     pub cycles_per_block: Option<f64>,
     /// The clock that `throughput_bps` is at.

@@ -1,6 +1,7 @@
 //! Programs in any form: reading them, starting them, and explaining their faults.
 
 mod device;
+mod ending;
 mod places;
 
 use std::fmt::Write;
@@ -40,6 +41,10 @@ fn format_of(path: &Path, bytes: &[u8]) -> Result<Format, Error> {
         "elf" | "out" | "axf" => Ok(Format::Elf),
         "hex" | "ihex" | "ihx" => Ok(Format::Hex),
         "s" | "sx" | "asm" => Ok(Format::Assembly),
+        "c" | "cc" | "cpp" | "ino" => Err(Error::in_file(
+            path,
+            "compile it first, with a `main` that calls the cipher, and give the ELF file\n  help: avr-gcc -mmcu=DEVICE -Os -gdwarf-2 SOURCES -o FILE.elf",
+        )),
         _ => Err(Error::in_file(
             path,
             "this is not ELF, so its name must end in .hex, .S, .s or .asm",

@@ -105,7 +105,7 @@ fn matches(selector: &str, bundled: &[Variant]) -> Result<Vec<Variant>, Error> {
     if path.exists() {
         return Err(Error::in_file(
             path,
-            "this is not a bench config: write a .toml file that names it as its `program`",
+            "this is not a bench config: `present-bench init` writes one for a program",
         ));
     }
     let suggestion = did_you_mean(selector, bundled.iter().map(Variant::name));

@@ -1,14 +1,14 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use anyhow::{anyhow, ensure};
+use anyhow::ensure;
 use isa::{ByteAddress, Cycles, Flag, Reg};
 use serde::Serialize;
 use sim::{Fault, Limits, Machine, Stop};
 use workbench::address;
 use workbench::program::Loaded;
 
-use crate::arguments::{Build, PlainFormat};
+use crate::arguments::{Build, PlainFormat, blame};
 use crate::console::Console;
 use crate::gdb::{self, Outcome};
 use crate::{Verdict, output};
@@ -67,11 +67,6 @@ fn port(text: &str) -> Result<u16, String> {
     address::number(text)?.try_into().map_err(|_| "a port is at most 65535".into())
 }
 
-/// Names the flag and its value in an error about that value.
-fn blame<T>(flag: &str, value: &str, result: Result<T, String>) -> anyhow::Result<T> {
-    result.map_err(|cause| anyhow!("--{flag} {value}: {cause}"))
-}
-
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let loaded = arguments.build.load(&arguments.program)?;
     let (image, device) = (&loaded.image, loaded.device());
@@ -127,7 +122,8 @@ fn run_to_end(
     Ok(Some(machine.run_with_serial(limits, |bytes| console.receive(bytes))))
 }
 
-fn prepare(loaded: &Loaded, is_called: bool, sets: &[String]) -> anyhow::Result<Machine> {
+/// The machine that a run starts from, with each `--set` applied.
+pub fn prepare(loaded: &Loaded, is_called: bool, sets: &[String]) -> anyhow::Result<Machine> {
     let mut machine = loaded.machine();
     if is_called {
         loaded.initialise_data(&mut machine);
@@ -159,6 +155,14 @@ fn prepare(loaded: &Loaded, is_called: bool, sets: &[String]) -> anyhow::Result<
     Ok(machine)
 }
 
+fn explain(loaded: &Loaded, fault: &Fault) -> String {
+    let mut text = loaded.explain(fault);
+    if let Some(end) = loaded.end_run_off(fault) {
+        _ = write!(text, "\n  help: if it ends by running off its last instruction, add --until {end}");
+    }
+    text
+}
+
 impl FinalState {
     fn new(
         loaded: &Loaded,
@@ -179,7 +183,7 @@ impl FinalState {
             registers: Reg::all().map(|register| machine.register(register)).collect(),
             stack: machine.stack_depth(),
             get: gets.iter().map(|range| hex::encode(bytes(range))).collect(),
-            error: ending.as_ref().err().map(|fault| loaded.explain(fault)),
+            error: ending.as_ref().err().map(|fault| explain(loaded, fault)),
         }
     }
 

@@ -7,6 +7,7 @@ use isa::Device;
 use workbench::address;
 use workbench::starter::{Request, Starter};
 
+use crate::arguments::Preprocessor;
 use crate::{Verdict, output};
 
 #[derive(clap::Args)]
@@ -22,15 +23,8 @@ pub struct Arguments {
     /// The cipher's name [default: what the program computes, else what its names suggest]
     #[arg(long, value_name = "NAME")]
     cipher: Option<String>,
-    /// Define a preprocessor name, here and in the config
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    define: Vec<String>,
-    /// Keep a preprocessor name undefined, here and in the config
-    #[arg(short = 'U', value_name = "NAME")]
-    undefine: Vec<String>,
-    /// Search this folder for included files, here and in the config
-    #[arg(short = 'I', value_name = "DIR")]
-    include: Vec<PathBuf>,
+    #[command(flatten)]
+    preprocessor: Preprocessor,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
@@ -49,12 +43,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let mut request = Request::default();
     (request.program, request.config) = (arguments.program.clone(), path.clone());
     (request.device, request.cipher) = (arguments.device, arguments.cipher.clone());
-    for define in &arguments.define {
-        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-        request.defines.push((name.to_owned(), Some(value.to_owned())));
-    }
-    request.defines.extend(arguments.undefine.iter().map(|name| (name.clone(), None)));
-    request.include.clone_from(&arguments.include);
+    request.defines = arguments.preprocessor.defines();
+    request.include.clone_from(&arguments.preprocessor.include);
     let starter = Starter::new(&request, Arc::new(Disk))?;
     if is_printed {
         output::print(&starter.text)?;

@@ -1,6 +1,7 @@
 //! A module for each command, with its arguments.
 
 pub mod asm;
+pub mod batch;
 pub mod completions;
 pub mod exec;
 pub mod export;
@@ -10,4 +11,6 @@ pub mod man;
 pub mod profile;
 pub mod run;
 pub mod schema;
+pub mod timing;
 pub mod tui;
+pub mod verify;

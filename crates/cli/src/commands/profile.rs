@@ -110,7 +110,10 @@ fn render(
                 let summaries =
                     [profile::functions, profile::labels, profile::mix, profile::branches]
                         .map(|table| table(it));
-                summaries.into_iter().chain([profile::lines(it, &inspection.listing())])
+                let listing = inspection.listing();
+                let mut lines = profile::lines(it, &listing);
+                lines.notes.extend(listing.why_no_source().map(|why| format!("No source: {why}")));
+                summaries.into_iter().chain([lines])
             });
             tables
                 .filter(|table| !table.rows.is_empty())

@@ -166,3 +166,13 @@ fn bundled_sources_have_the_same_figures_when_avr_gcc_links_them() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs avr-gcc"]
+fn a_profile_says_how_to_get_source_lines() {
+    for (flags, has_hint) in [("-Os -gstabs", true), ("-Os", true), ("-Os -gdwarf-2", false)] {
+        let (_firmware, folder) = build("attiny85", flags);
+        let profile = folder.run("profile a.toml").success();
+        assert_eq!(profile.contains("-gdwarf-2"), has_hint, "{flags}: {profile}");
+    }
+}

@@ -8,7 +8,7 @@ pub(crate) mod tuned;
 
 use isa::WordAddress;
 
-fn join(bytes: [u8; 3]) -> u32 {
+pub(crate) fn join(bytes: [u8; 3]) -> u32 {
     u32::from(bytes[0]) | u32::from(bytes[1]) << 8 | u32::from(bytes[2]) << 16
 }
 

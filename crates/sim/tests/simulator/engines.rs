@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::mem::discriminant;
 
 use fastrand::Rng;
-use isa::{ByteAddress, Cycles, Device, Instruction, Reg};
+use isa::{ByteAddress, Cycles, Device, Reg};
 use present_bench_sim::{Limits, Stop};
 
 use crate::random_program;
@@ -27,25 +27,13 @@ fn on_orderly_programs_cut_short_anywhere() {
     }
 }
 
-/// Any word, but with jumps kept short, so that the program loops in place of leaving.
-fn random_word(random: &mut Rng) -> u16 {
-    let word = [random.u16(..), random.u16(0x9000..0x9c00)][random.usize(..2)];
-    let near = random.i16(-12..12) as u16;
-    match word >> 10 {
-        0x30..0x38 => word & 0xf000 | near & 0x0fff,
-        0x3c | 0x3d => word & 0xfc07 | (near & 0x7f) << 3,
-        _ if Instruction::decode(word, 0).is_none() && random.u8(..) > 4 => 0x9508,
-        _ => word,
-    }
-}
-
 #[test]
 fn on_random_words_whatever_goes_wrong() {
     let mut random = Rng::with_seed(2);
     let mut endings = HashSet::new();
     for device in Device::all().iter().cycle().take(7000) {
         let length = if device.flash_bytes == 2048 && random.bool() { 1024 } else { 60 };
-        let words: Vec<u16> = (0..length).map(|_| random_word(&mut random)).collect();
+        let words: Vec<u16> = (0..length).map(|_| random_program::word(&mut random)).collect();
         let mut machine = machine_from_words(device, &words);
         for register in Reg::all() {
             let is_pointer_high = [27, 29, 31].contains(&register.number());

@@ -6,6 +6,8 @@ mod edges;
 mod endings;
 mod engines;
 mod flags;
+mod lanes;
+mod proof;
 mod random_program;
 mod serial;
 mod simavr;

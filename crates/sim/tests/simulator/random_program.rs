@@ -147,12 +147,26 @@ fn piece(random: &mut Rng, device: &Device, depth: u8) -> String {
 
 /// The source of a program that sets every register, then does random things.
 pub fn source(random: &mut Rng, device: &Device) -> String {
-    let mut source: String = (0..32)
+    let source: String = (0..32)
         .rev()
         .map(|number| format!("ldi r16, {} \n mov r{number}, r16 \n", random.u8(..)))
         .collect();
-    for _ in 0..200 {
-        source += &(piece(random, device, 0) + "\n");
+    source + &pieces(random, device, 200)
+}
+
+/// The source of a program that does this many random things, then breaks.
+pub fn pieces(random: &mut Rng, device: &Device, count: usize) -> String {
+    (0..count).map(|_| piece(random, device, 0) + "\n").collect::<String>() + "break"
+}
+
+/// Any word, but with jumps kept short, so that the program loops in place of leaving.
+pub fn word(random: &mut Rng) -> u16 {
+    let word = [random.u16(..), random.u16(0x9000..0x9c00)][random.usize(..2)];
+    let near = random.i16(-12..12) as u16;
+    match word >> 10 {
+        0x30..0x38 => word & 0xf000 | near & 0x0fff,
+        0x3c | 0x3d => word & 0xfc07 | (near & 0x7f) << 3,
+        _ if Instruction::decode(word, 0).is_none() && random.u8(..) > 4 => 0x9508,
+        _ => word,
     }
-    source + "break"
 }

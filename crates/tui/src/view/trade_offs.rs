@@ -64,7 +64,7 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) {
         if on_published.is_some() {
             "Published, not measured here"
         } else {
-            "* nothing beats it on cycles, flash and SRAM   k key schedule apart"
+            "* unbeaten on cycles, flash and SRAM   k key schedule apart   c constant time"
         },
     );
     let about = on_published.map(report::describe_published).or_else(|| {
@@ -159,9 +159,10 @@ fn describe(row: &Measurement) -> String {
     let blocks = if row.blocks > 1 { format!(" for {} blocks", row.blocks) } else { String::new() };
     let label = row.label.as_ref().map(|label| format!(": {label}")).unwrap_or_default();
     format!(
-        "{} ({}){label}\nCycles{blocks}: {}",
+        "{} ({}){label}\nCycles{blocks}: {}; time {}",
         row.variant,
         row.device,
-        phases.collect::<Vec<_>>().join(", ")
+        phases.collect::<Vec<_>>().join(", "),
+        row.timing.name()
     )
 }

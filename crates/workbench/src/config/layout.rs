@@ -97,7 +97,7 @@ impl Layout {
     }
 
     /// Each bit of the place, with the bit of the value that it holds: 8 × byte + bit number.
-    fn bit_moves(&self, placed_bytes: usize) -> impl Iterator<Item = (usize, usize)> {
+    pub fn bit_moves(&self, placed_bytes: usize) -> impl Iterator<Item = (usize, usize)> {
         (0..8 * placed_bytes).map(move |to| match *self {
             Self::Bytes(ref order) => {
                 let within = to / 8 % order.len();

@@ -1,12 +1,13 @@
 //! The harness: it places a variant's operands, calls its routines and reads the results back.
 //!
 //! A [`Plan`] resolves a config against a program, once. A [`Session`] follows the plan for one
-//! key and one set of blocks.
+//! key and one set of blocks, and a script does the same for many.
 
 mod buffers;
 mod plan;
+mod script;
 mod session;
 
 pub(crate) use self::buffers::Placement;
 pub(crate) use self::plan::{Call, Plan, RoutinePlan};
-pub(crate) use self::session::{Runner, Session, Tuned};
+pub(crate) use self::session::{Runner, Session, Starts, Tuned};

@@ -54,6 +54,14 @@ pub(crate) struct Call {
     pub flash_context: Option<ByteAddress>,
 }
 
+impl Call {
+    /// The registers that it expects to hold constants, in the order to set them.
+    pub fn preset_registers(&self) -> impl Iterator<Item = (Reg, u8)> {
+        let zero = Reg::new(1).filter(|_| self.is_c).map(|register| (register, 0));
+        zero.into_iter().chain(self.constants.iter().map(|(&register, &value)| (register, value)))
+    }
+}
+
 impl Plan {
     pub fn new(variant: &Variant, loaded: &Loaded, placement: Placement) -> Result<Self, Error> {
         let mut planner = Planner { variant, loaded, operand_cells: BTreeSet::new() };

@@ -25,6 +25,17 @@ impl Runner for Tuned {
     }
 }
 
+/// Runs on the tuned engine, and keeps the machine that each call starts from.
+#[derive(Default)]
+pub(crate) struct Starts(pub Vec<(Machine, Limits)>);
+
+impl Runner for Starts {
+    fn run(&mut self, _: &Call, machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault> {
+        self.0.push((machine.clone(), limits.clone()));
+        machine.run(limits)
+    }
+}
+
 /// A machine with one case's key.
 #[derive(Clone)]
 pub(crate) struct Session<'a> {
@@ -45,23 +56,9 @@ pub(crate) struct Outcome {
 }
 
 impl<'a> Session<'a> {
-    /// Starts with `.data` initialised, these `(address, value)`s, and all else zero.
     pub fn new(bench: &'a Bench, case: &'a Case, leftovers: &[(u16, u8)]) -> Self {
-        let mut machine = bench.loaded.machine();
-        let operands_end = bench.plan.operand_cells.last().map_or(0, |last| last + 1);
-        machine.protect_static_data(operands_end.max(bench.loaded.static_end()));
-        let mut session = Self {
-            bench,
-            case,
-            machine,
-            context: case.context.clone(),
-            clobbered: BTreeSet::new(),
-        };
-        for &(address, value) in leftovers {
-            session.write(&[address], &[value]);
-        }
-        bench.loaded.initialise_data(&mut session.machine);
-        session
+        let machine = bench.machine(leftovers);
+        Self { bench, case, machine, context: case.context.clone(), clobbered: BTreeSet::new() }
     }
 
     pub fn run(
@@ -103,10 +100,7 @@ impl<'a> Session<'a> {
         if let Some((cells, bytes)) = block {
             self.write(cells, &bytes);
         }
-        if call.is_c {
-            self.write(&[1], &[0]);
-        }
-        for (&register, &value) in &call.constants {
+        for (register, value) in call.preset_registers() {
             self.machine.set_register(register, value);
         }
     }

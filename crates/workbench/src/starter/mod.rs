@@ -65,8 +65,7 @@ impl Starter {
     pub fn new(request: &Request, files: Arc<dyn Files>) -> Result<Self, Error> {
         let stated = match request.device {
             Some(device) => Some(device),
-            None => program::device_of(&request.program, &*files)?
-                .or_else(|| device_in_source(&request.program, &*files)),
+            None => program::device_of(&request.program, &*files)?,
         };
         let builds = builds(request, stated, &*files)?;
         let allowed = if stated.is_some() { &builds[..1] } else { &builds[..] };
@@ -110,28 +109,6 @@ impl Starter {
             |line: &str| !line.starts_with('#') && line.ends_with(&format!("\"{BLANK}\""));
         (1..).zip(self.text.lines()).filter_map(|(n, line)| is_blank(line).then_some(n)).collect()
     }
-}
-
-/// The device in a source's `.device` or `.include "tn45def.inc"`.
-fn device_in_source(program: &Path, files: &dyn Files) -> Option<&'static Device> {
-    let bytes = files.read(program).ok()?;
-    image::text::decode(&bytes).to_lowercase().lines().find_map(|line| {
-        let mut words = line.split(|c: char| c.is_whitespace() || "\"<>;".contains(c));
-        let is_directive = line.trim_start().starts_with(['.', '#']);
-        let mut next = || words.find(|word| is_directive && !word.is_empty());
-        match (next()?, next()?.rsplit(['/', '\\']).next()?) {
-            (".device", name) => Device::named(name).ok(),
-            (".include" | "#include", file) => {
-                let part = file.strip_suffix("def.inc")?;
-                let name = match part.strip_prefix("tn") {
-                    Some(number) => format!("attiny{number}"),
-                    None => format!("atmega{}", part.strip_prefix('m')?),
-                };
-                Device::named(&name).ok()
-            }
-            _ => None,
-        }
-    })
 }
 
 /// The program for each device that it builds for: `stated` first, then from the smallest.

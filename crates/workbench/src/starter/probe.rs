@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ciphers::Cipher;
 use image::Space;
 use isa::{ByteAddress, Cycles, Reg};
-use sim::{Access, Cause, Limits, Machine, Observer, Route, Step, Stop};
+use sim::{Access, Fault, Limits, Machine, Observer, Route, Step, Stop};
 
 use super::names::Entry;
 use crate::program::Loaded;
@@ -121,20 +121,27 @@ impl<'a> Prober<'a> {
         let before = (0..=sram_end).map(|cell| machine.read(cell).unwrap_or(0)).collect();
         machine.call(entry.address).ok()?;
 
-        let (start, mut trace) = (machine.cycles().0, Trace::default());
-        let limits = Limits::cycles(Cycles(start + MAX_CALL_CYCLES.min(*self.cycles_left)));
+        let (mut end, mut trace, mut stop) = self.run(&machine, None);
+        // Stop in time, since a table that follows the code would run as instructions.
+        if let Err(fault) = &stop {
+            (end, trace, stop) = self.run(&machine, Some(self.loaded.end_run_off(fault)?));
+        }
+        let until = (stop.ok()? != Stop::Return).then(|| end.pc());
+        Some(Run { entry: entry.clone(), until, context, before, machine: end, trace })
+    }
+
+    fn run(
+        &mut self,
+        start: &Machine,
+        until: Option<ByteAddress>,
+    ) -> (Machine, Trace, Result<Stop, Fault>) {
+        let (mut machine, mut trace) = (start.clone(), Trace::default());
+        let allowed = Cycles(start.cycles().0 + MAX_CALL_CYCLES.min(*self.cycles_left));
+        let mut limits = Limits::cycles(allowed);
+        limits.until = until;
         let stop = machine.run_observed(&limits, &mut trace);
-        *self.cycles_left = self.cycles_left.saturating_sub(machine.cycles().0 - start);
-        let until = match stop {
-            Ok(Stop::Return) => None,
-            Ok(_) => Some(machine.pc()),
-            Err(fault) => {
-                let ran_off_the_end = fault.cause == Cause::UnprogrammedFlash
-                    && fault.address == self.loaded.image.flash.end();
-                Some(ran_off_the_end.then_some(fault.address)?)
-            }
-        };
-        Some(Run { entry: entry.clone(), until, context, before, machine, trace })
+        *self.cycles_left = self.cycles_left.saturating_sub(machine.cycles().0 - start.cycles().0);
+        (machine, trace, stop)
     }
 
     fn fresh_machine(&mut self) -> Machine {

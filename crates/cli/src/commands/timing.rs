@@ -1,0 +1,46 @@
+use rayon::prelude::*;
+use serde::Serialize;
+use workbench::{Error, Timing, TimingVerdict};
+
+use crate::arguments::PlainFormat;
+use crate::{Verdict, bundled, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Names, parts of names, globs, configs or folders of configs [default: all bundled]
+    #[arg(value_name = "SELECTOR")]
+    selectors: Vec<String>,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: PlainFormat,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    results: &'a [Timing],
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    let variants = bundled::select(&arguments.selectors)?;
+    let outcomes: Vec<_> = variants.par_iter().with_max_len(1).map(Timing::new).collect();
+    let mut results = Vec::new();
+    for (variant, outcome) in variants.iter().zip(outcomes) {
+        match outcome {
+            Ok(timing) => results.push(timing),
+            Err(Error::Failed(message)) => output::error(format!("{}: {message}", variant.name())),
+            Err(error) => return Err(error.into()),
+        }
+    }
+    let at_fault: Vec<_> =
+        results.iter().filter(|it| it.verdict != TimingVerdict::Constant).collect();
+    output::print(&match arguments.format {
+        PlainFormat::Table => {
+            let mut parts = vec![report::format::terminal(&report::timing_table(&results))];
+            parts.extend(at_fault.iter().copied().map(report::describe_timing));
+            parts.join("\n")
+        }
+        PlainFormat::Json => report::json::document(&Document { results: &results }),
+    })?;
+    let has_passed = at_fault.is_empty() && results.len() == variants.len();
+    Ok(if has_passed { Verdict::Passed } else { Verdict::Failed })
+}

@@ -1,0 +1,67 @@
+use serde::Serialize;
+use workbench::{Error, Verification, Verifier, address};
+
+use crate::arguments::{PlainFormat, at_least_one};
+use crate::progress::{self, Jobs};
+use crate::{Verdict, bundled, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Names, parts of names, globs, configs or folders of configs [default: all bundled]
+    #[arg(value_name = "SELECTOR")]
+    selectors: Vec<String>,
+    /// How many keys to try, each in every direction [default: a million, or fewer if it is slow]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    cases: Option<u64>,
+    /// What the cases are drawn from
+    #[arg(long, value_name = "N", value_parser = address::number, default_value = "0")]
+    seed: u64,
+    #[command(flatten)]
+    jobs: Jobs,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: PlainFormat,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    results: &'a [Verification],
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    arguments.jobs.start()?;
+    let (mut results, mut verdict) = (Vec::new(), Verdict::Passed);
+    for variant in bundled::select(&arguments.selectors)? {
+        let verifier = match Verifier::new(&variant) {
+            Ok(verifier) => verifier,
+            Err(Error::NoRoom(message)) => {
+                output::error(format!("{}: {message}", variant.name()));
+                verdict = Verdict::Failed;
+                continue;
+            }
+            Err(error) => return Err(error.into()),
+        };
+        let cases = verifier.case_count(arguments.cases);
+        let bar = progress::bar(variant.name(), Some(cases));
+        let result = verifier.run(Some(cases), arguments.seed, &|done| bar.inc(done));
+        bar.finish_and_clear();
+        if let Some(mismatch) = &result.first_mismatch {
+            let replay =
+                mismatch.replay.as_ref().map(|command| format!("\n  to replay it:\n    {command}"));
+            output::error(format!(
+                "{}: case {}: {}{}",
+                result.variant,
+                mismatch.case,
+                mismatch.error,
+                replay.unwrap_or_default()
+            ));
+            verdict = Verdict::Failed;
+        }
+        results.push(result);
+    }
+    output::print(&match arguments.format {
+        PlainFormat::Table => report::format::terminal(&report::verification_table(&results)),
+        PlainFormat::Json => report::json::document(&Document { results: &results }),
+    })?;
+    Ok(verdict)
+}

@@ -1,0 +1,148 @@
+//! The many-lanes engine gives exactly what one machine gives, and proofs hold for every sample.
+
+use fastrand::Rng;
+use isa::{ByteAddress, Cycles, Device};
+use present_bench_sim::{LANES, Lanes, Limits, Machine, Script, Vectors};
+
+use crate::random_program;
+use crate::support::{machine, machine_from_words};
+
+/// Calls address 0 with inputs at these addresses, and outputs the low part of the data space.
+pub fn script(machine: Machine, inputs: &[u16], max_cycles: u64) -> Script {
+    let device = machine.program().device();
+    let mut script = Script::new(machine);
+    for (&address, input) in inputs.iter().zip(script.inputs(inputs.len())) {
+        script.write(address, input).unwrap();
+    }
+    script.call(ByteAddress(0), &Limits::cycles(Cycles(max_cycles)));
+    for address in (0..device.sram_start + 110).chain(device.sram_end - 8..=device.sram_end) {
+        let byte = script.read(address).unwrap();
+        script.output(byte);
+    }
+    script
+}
+
+/// Checks every set of vector instructions against one machine. Gives how many records diverged.
+#[track_caller]
+fn compare(script: &Script, records: &[Vec<u8>]) -> usize {
+    let (mut outputs, mut finishes) = (Vec::new(), Vec::new());
+    for record in records {
+        let mut output = vec![0; script.output_bytes()];
+        finishes.push(script.run(record, &mut output));
+        outputs.extend(output);
+    }
+    if let Ok(cycles) = script.prove_constant_time() {
+        let total = Cycles(cycles.iter().map(|cycles| cycles.0).sum());
+        assert!(finishes.iter().all(|finish| finish.as_ref().unwrap().cycles == total));
+    }
+    let (mut lanes, mut diverged) = (Lanes::new(script.clone(), &records[0]), 0);
+    for vectors in Vectors::all() {
+        lanes.use_vectors(vectors);
+        let batch = lanes.run(records.len(), &records.concat());
+        assert_eq!(batch.finishes, finishes, "{}", vectors.name());
+        assert!(batch.outputs == outputs, "{}", vectors.name());
+        diverged = batch.diverged;
+    }
+    diverged
+}
+
+/// Random records, and near copies of the first, which mostly go the same way as it.
+fn records(random: &mut Rng, count: usize, length: usize) -> Vec<Vec<u8>> {
+    let first: Vec<u8> = (0..length).map(|_| random.u8(..)).collect();
+    let mut records = vec![first; count];
+    for record in &mut records[1..] {
+        for _ in 0..[1, 2, 4 * length][random.usize(..3)] {
+            record[random.usize(..length)] =
+                [random.u8(..), random.u8(..), 0, 0xff][random.usize(..4)];
+        }
+    }
+    records
+}
+
+#[test]
+fn on_orderly_programs() {
+    let mut random = Rng::with_seed(1);
+    let (mut diverged, mut total) = (0, 0);
+    for device in Device::all().iter().cycle().take(210) {
+        let source = random_program::pieces(&mut random, device, 40);
+        let inputs: Vec<u16> =
+            (0..32).chain([0x5f]).chain((device.sram_start..).take(40)).collect();
+        let script = script(machine(device.name, &source), &inputs, 10_000);
+        diverged += compare(&script, &records(&mut random, 40, inputs.len()));
+        total += 40;
+    }
+    assert!((total / 20..total / 2).contains(&diverged), "{diverged} of {total}");
+}
+
+#[test]
+fn on_random_words_whatever_goes_wrong() {
+    let mut random = Rng::with_seed(2);
+    let mut together = 0;
+    for device in Device::all().iter().cycle().take(4000) {
+        let mut words: Vec<u16> =
+            (0..random.usize(1..14)).map(|_| random_program::word(&mut random)).collect();
+        words.extend([[0x9508, 0x9598][random.usize(..2)]; 14]);
+        let mut machine = machine_from_words(device, &words);
+        for address in (0..32).chain(device.sram_start..=device.sram_end) {
+            let is_pointer_high = [27, 29, 31].contains(&address);
+            machine.write(address, random.u8(..=if is_pointer_high { 1 } else { 255 })).unwrap();
+        }
+        let mut inputs: Vec<u16> = (0..26).chain([0x5f, device.sram_start + 3]).collect();
+        inputs.extend((26..32).filter(|register| random.u8(..8) < 5 - 4 * (register % 2) as u8));
+        let diverged =
+            compare(&script(machine, &inputs, 150), &records(&mut random, 12, inputs.len()));
+        together += 12 - diverged;
+    }
+    assert!(together > 10_000, "only {together} records stayed in lanes");
+}
+
+#[test]
+fn constant_time_idioms_stay_in_lanes_and_are_proved() {
+    for source in [
+        "sbrc r16, 0 \n com r17 \n ret",
+        "cpse r16, r17 \n lds r18, 0x100 \n ret",
+        "tst r16 \n brmi 1f \n inc r17 \n rjmp 2f \n 1: dec r17 \n nop \n 2: ret",
+        "tst r16 \n brmi 1f \n inc r17 \n ret \n 1: ret",
+        "sbrc r16, 0 \n rjmp 1f \n nop \n rcall 2f \n ret \n 1: rcall 2f \n ret \n 2: inc r17 \n ret",
+        "ldi r30, 0xf0 \n add r30, r16 \n adc r31, r1 \n lpm \n ret \n .fill 500, 2, 0x1234",
+        "mov r30, r16 \n mov r31, r17 \n andi r31, 3 \n lpm \n ret \n .fill 300, 2, 0x1234",
+        "andi r16, 7 \n ldi r26, 0xfc \n ldi r27, 1 \n add r26, r16 \n adc r27, r1 \n st X, r17 \n ld r18, X \n lds r19, 0x200 \n ret",
+        "andi r16, 1 \n ldi r30, pm_lo8(1f) \n add r30, r16 \n ijmp \n 1: rjmp 2f \n rjmp 3f \n 2: inc r17 \n ret \n 3: dec r17 \n ret",
+        "ldi r18, 1 \n 1: lsr r16 \n rol r18 \n brcc 1b \n ret",
+        "ldi r18, 0x80 \n 1: lsr r16 \n ror r18 \n brcc 1b \n ret",
+        "mul r16, r17 \n movw r2, r0 \n fmulsu r16, r17 \n ret",
+    ] {
+        let script = script(machine("atmega328p", source), &[16, 17], 1000);
+        assert_eq!(compare(&script, &records(&mut Rng::with_seed(3), LANES + 3, 2)), 0, "{source}");
+        assert_eq!(script.prove_constant_time().map(|_| ()), Ok(()), "{source}");
+    }
+}
+
+#[test]
+fn only_the_records_that_go_another_way_leave_their_lanes() {
+    let source = "cpi r16, 7 \n brne 1f \n lds r0, 0xffff \n 1: dec r17 \n brne 1b \n ret";
+    let records = [[1, 5], [7, 5], [2, 5], [3, 6], [4, 5]].map(Vec::from);
+    assert_eq!(compare(&script(machine("attiny45", source), &[16, 17], 1000), &records), 2);
+}
+
+#[test]
+fn scripts_carry_bytes_between_runs_and_into_flash() {
+    let mut script = Script::new(machine("attiny45", "ldi r30, 0x40 \n lpm \n add r2, r0 \n ret"));
+    let inputs = script.inputs(2);
+    script.write(2, inputs[0]).unwrap();
+    script.write_flash(ByteAddress(0x40), &inputs[1..]);
+    script.save();
+    for _ in 0..2 {
+        script.call(ByteAddress(0), &Limits::default());
+        let sum = script.read(2).unwrap();
+        script.output(sum);
+        script.restore();
+        script.write(2, sum).unwrap();
+    }
+    assert_eq!(compare(&script, &records(&mut Rng::with_seed(4), 9, 2)), 0);
+    let batch = Lanes::new(script, &[0, 0]).run(1, &[3, 10]);
+    assert_eq!(
+        (batch.outputs, batch.finishes[0].clone().unwrap().cycles),
+        (vec![13, 23], Cycles(18))
+    );
+}

@@ -1,0 +1,144 @@
+//! The many-lanes engine on one core and on two, side by side with libsimavr in its fastest mode.
+//!
+//! `cargo bench -p present-bench-workbench --bench lanes [-- WORKLOAD]` needs avr-gcc and libsimavr.
+
+use std::hint::black_box;
+use std::path::Path;
+use std::time::Instant;
+use std::{env, thread};
+
+use image::{Disk, Flash};
+use isa::{ByteAddress, Cycles, Device};
+use peers::{Firmware, Gcc, Simavr};
+use present_bench_workbench::{Templates, export, select};
+use sim::{LANES, Lanes, Limits, Machine, Program, Script, Vectors};
+
+const DEVICE: &str = "atmega328p";
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+/// The contestants take turns, so that a busy spell slows them all. Each one's best time counts.
+const TURNS: usize = 3;
+const SIMAVR_CYCLES: u64 = 30_000_000;
+const LANE_CYCLES: u64 = 20_000_000_000;
+const DIVERGING_CYCLES: u64 = 200_000_000;
+const CHUNK_RECORDS: usize = 4 * LANES;
+
+fn main() {
+    // `cargo test --all-targets` runs this too, without the flag, and must not need the peers.
+    if !env::args().any(|argument| argument == "--bench") {
+        return;
+    }
+    let filter =
+        env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let sets = Vectors::all();
+    let titles: String = sets.iter().map(|set| format!("{:>9}", set.name())).collect();
+    println!("Times libsimavr's simulated cycles a second, best of {TURNS}");
+    println!("{:<32}{titles}  2 threads", "workload");
+    for (name, build) in workloads().into_iter().filter(|(name, _)| name.contains(&filter)) {
+        let race = Race::new(&build.file("driver.c", include_str!("driver.c")).build().unwrap());
+        let (mut simavr, mut two_threads, mut rates) = (0f64, 0f64, vec![0f64; sets.len()]);
+        for _ in 0..TURNS {
+            simavr = simavr.max(race.simavr_rate());
+            two_threads = two_threads.max(race.lanes_rate(sets[0], 2));
+            for (rate, &set) in rates.iter_mut().zip(&sets) {
+                *rate = rate.max(race.lanes_rate(set, 1));
+            }
+        }
+        let places = if rates[0] < 10.0 * simavr { 1 } else { 0 };
+        let ratios: String =
+            rates.iter().map(|rate| format!("{:>9.places$}", rate / simavr)).collect();
+        println!("{name:<32}{ratios}{:>10.2}x", two_threads / rates[0]);
+    }
+}
+
+/// Each has an array `data`, and a function `work` that changes it.
+fn workloads() -> Vec<(String, Gcc)> {
+    let gcc = || Gcc::new(DEVICE).flags(["-std=gnu11", "-Os", "-fno-common"]);
+    let in_c = [
+        ("Speck in C", include_str!("speck.c")),
+        ("PRESENT in C", include_str!("present.c")),
+        ("sorting in C (diverges)", include_str!("sorting.c")),
+    ];
+    let mut workloads: Vec<_> =
+        in_c.map(|(name, text)| (name.to_owned(), gcc().file("work.c", text))).into();
+    let templates = Templates::load(&Path::new(ROOT).join("asm/modes"), &Disk).unwrap();
+    for variant in select(&[format!("{ROOT}/bench-configs")], &[]).unwrap() {
+        let files = export(&variant, &templates, Some("cipher")).unwrap();
+        let build =
+            files.iter().filter(|file| !file.name.ends_with(".c")).fold(gcc(), |build, file| {
+                let add = if file.name.ends_with(".S") { Gcc::file } else { Gcc::included_file };
+                add(build, &file.name, &file.text)
+            });
+        workloads
+            .push((variant.name().to_owned(), build.file("work.c", include_str!("exported.c"))));
+    }
+    workloads
+}
+
+struct Race {
+    script: Script,
+    records: Vec<u8>,
+    /// How many chunks of records a thread runs.
+    chunks: u64,
+    simavr: Simavr,
+    simavr_cycles: Cycles,
+}
+
+impl Race {
+    fn new(firmware: &Firmware) -> Self {
+        let program =
+            Program::new(&Flash::from_bytes(&firmware.flash), Device::named(DEVICE).unwrap());
+        let [data, repeats] = ["data", "repeats"].map(|name| firmware.address(name) as u16);
+        let length = firmware.symbols["data"].size.unwrap() as usize;
+        let mut started = Machine::new(&program);
+        started.run(&Limits::default()).unwrap();
+        let mut script = Script::new(started);
+        for (address, byte) in (data..).zip(script.inputs(length)) {
+            script.write(address, byte).unwrap();
+        }
+        script.call(ByteAddress(firmware.address("work")), &Limits::default());
+        for address in (data..).take(length) {
+            let byte = script.read(address).unwrap();
+            script.output(byte);
+        }
+        let mut records = vec![0; CHUNK_RECORDS * length];
+        fastrand::Rng::with_seed(1).fill(&mut records);
+        let lanes = Lanes::new(script.clone(), &records[..length]);
+        let trial = lanes.run(CHUNK_RECORDS, &records);
+        let cycles = trial.finishes[0].as_ref().unwrap().cycles.0;
+
+        let count = (SIMAVR_CYCLES / cycles) as u16;
+        let simavr = Simavr::new(DEVICE, &firmware.flash).write(repeats, &count.to_le_bytes());
+        let end = simavr.clone().cycle_limit(10 * SIMAVR_CYCLES).run();
+        let chained = (0..count).fold(vec![0; length], |record, _| lanes.run(1, &record).outputs);
+        assert_eq!(end.read(data, length), chained, "the simulators disagree");
+
+        let budget = if trial.diverged == 0 { LANE_CYCLES } else { DIVERGING_CYCLES };
+        let chunks = budget.div_ceil(cycles * CHUNK_RECORDS as u64);
+        Self { script, records, chunks, simavr, simavr_cycles: Cycles(end.cycles) }
+    }
+
+    fn simavr_rate(&self) -> f64 {
+        let end = self.simavr.run_fastest(self.simavr_cycles.0);
+        end.cycles as f64 / end.time.as_secs_f64()
+    }
+
+    /// Cycles a second, with the time to compile the script and to move the records counted.
+    fn lanes_rate(&self, vectors: Vectors, threads: u64) -> f64 {
+        let start = Instant::now();
+        let mut lanes = Lanes::new(self.script.clone(), &self.records[..self.script.input_bytes()]);
+        lanes.use_vectors(vectors);
+        // Portable code is only a fallback, and would take most of the benchmark's time.
+        let chunks = self.chunks.div_ceil(if vectors.name() == "portable" { 16 } else { 1 });
+        let run_chunk = |_| {
+            let batch = black_box(lanes.run(CHUNK_RECORDS, &self.records));
+            batch.finishes.iter().flatten().map(|finish| finish.cycles.0).sum::<u64>()
+        };
+        let cycles: u64 = thread::scope(|scope| {
+            let workers: Vec<_> = (0..threads)
+                .map(|_| scope.spawn(|| (0..chunks).map(run_chunk).sum::<u64>()))
+                .collect();
+            workers.into_iter().map(|worker| worker.join().unwrap()).sum()
+        });
+        cycles as f64 / start.elapsed().as_secs_f64()
+    }
+}
