@@ -42,6 +42,8 @@ enum Command {
     Verify(commands::verify::Arguments),
     /// Prove that cycles do not depend on the key or the data, or show where they do
     Timing(commands::timing::Arguments),
+    /// Test simulated power traces for leaks, and point at the instructions
+    Leak(commands::leak::Arguments),
     /// Write a first bench config for your own program
     Init(commands::init::Arguments),
     /// List the bundled variants
@@ -82,6 +84,7 @@ fn dispatch(command: Option<Command>) -> anyhow::Result<Verdict> {
         Some(Command::Verify(arguments)) => commands::verify::run(&arguments),
         Some(Command::Timing(arguments)) => commands::timing::run(&arguments),
         Some(Command::Batch(arguments)) => commands::batch::run(&arguments),
+        Some(Command::Leak(arguments)) => commands::leak::run(&arguments),
         Some(Command::Init(arguments)) => commands::init::run(&arguments),
         Some(Command::Schema) => commands::schema::run(),
         Some(Command::Completions(arguments)) => commands::completions::run(&arguments),

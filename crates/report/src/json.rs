@@ -50,7 +50,7 @@ pub fn compared_results(
 pub(crate) fn row(row: &Row, results: &Results) -> Value {
     let mut fields = json!({
         "variant": null, "cipher": null, "device": null, "verified": row.measurement().is_some(),
-        "checked": null, "blocks": null, "shares": null, "key_schedule": null,
+        "checked": null, "blocks": null, "shares": null, "random_bytes": null, "key_schedule": null,
         "flash": null, "sram": null, "cycles": null, "cycles_range": null, "timing": null,
         "cycles_per_block": null, "clock_hz": null, "throughput_bps": null,
         "unbeaten": row.measurement().map(|row| results.is_unbeaten(row)),

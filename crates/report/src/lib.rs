@@ -15,6 +15,7 @@ pub mod baseline;
 mod data;
 pub mod format;
 pub mod json;
+pub mod leakage;
 mod marks;
 mod notes;
 pub mod plot;

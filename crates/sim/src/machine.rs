@@ -8,7 +8,7 @@ use crate::engine::{outermost_return_address, stepping, tuned};
 use crate::op::Kind;
 use crate::semantics::Flags;
 use crate::state::State;
-use crate::{Cause, Fault, Limits, Observer, Program, Stop, serial};
+use crate::{Cause, Fault, Limits, Observer, Program, Randomness, Stop, serial};
 
 /// A chip with a program in its flash. A clone is a snapshot that can run on by itself.
 #[derive(Clone, Debug)]
@@ -163,6 +163,21 @@ impl Machine {
     /// Sets the byte at a data address. Half of SP, set this way, adds nothing to the stack's depth.
     pub fn write(&mut self, address: u16, value: u8) -> Result<(), Cause> {
         self.state.set(address, value)
+    }
+
+    /// What a [random routine](Program::with_random_routine) draws from. Its seed starts as 0.
+    pub fn randomness(&self) -> Randomness {
+        self.state.randomness
+    }
+
+    /// Sets what a random routine draws from.
+    pub fn set_randomness(&mut self, randomness: Randomness) {
+        self.state.randomness = randomness;
+    }
+
+    /// Takes the next random byte from outside the program.
+    pub fn draw_random(&mut self) -> u8 {
+        self.state.randomness.draw()
     }
 
     /// The status register.

@@ -15,6 +15,8 @@ pub(crate) enum Kind {
     Lpm, LpmInc, Elpm, ElpmInc, In, Out, Sbi, Cbi,
     Breq, Brne, Brcs, Brcc, Brlt, Brge, Brbs, Brbc, Cpse, Sbrc, Sbrs, Sbic, Sbis,
     Jump, Rcall, Call, Ijmp, Eijmp, Icall, Eicall, Ret, Reti,
+    /// Stands in for a routine: a random byte in r24, and a return.
+    Random,
     /// Not an instruction to run: the run may end here, so the engine must look closer.
     Trap,
 }
@@ -22,8 +24,8 @@ pub(crate) enum Kind {
 impl Kind {
     /// Whether it goes to an address that it reads from registers or the stack.
     pub fn is_computed_jump(self) -> bool {
-        use Kind::{Eicall, Eijmp, Icall, Ijmp, Ret, Reti};
-        matches!(self, Ijmp | Eijmp | Icall | Eicall | Ret | Reti)
+        use Kind::{Eicall, Eijmp, Icall, Ijmp, Random, Ret, Reti};
+        matches!(self, Ijmp | Eijmp | Icall | Eicall | Ret | Reti | Random)
     }
 }
 

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use image::Flash;
 use isa::{ByteAddress, Cycles, Device, Flow, Instruction, Opcode, WordAddress};
 
-use crate::op::Op;
+use crate::op::{Kind, Op};
 use crate::{Cause, Stop};
 
 const ERASED_BYTE: u8 = 0xff;
 const ERASED_WORD: u16 = 0xffff;
+const RET: u16 = 0x9508;
 
 /// A flash image decoded for one device. Clones share their memory.
 #[derive(Clone, Debug)]
@@ -20,6 +21,7 @@ pub struct Program(pub(crate) Arc<Decoded>);
 pub(crate) struct Decoded {
     pub device: &'static Device,
     pub programmed: Flash,
+    pub random_routine: Option<WordAddress>,
     /// All of flash.
     pub bytes: Vec<u8>,
     pub slots: Vec<Slot>,
@@ -66,6 +68,23 @@ impl Slot {
 impl Program {
     /// Decodes `flash` for `device`. Bytes past the end of the device's flash are left out.
     pub fn new(flash: &Flash, device: &'static Device) -> Self {
+        Self::decode(flash, device, None)
+    }
+
+    /// The same, with the routine at `entry` replaced: it returns a random byte in r24, changes
+    /// nothing else, and takes no cycles. It reads as a `ret`.
+    pub fn with_random_routine(&self, entry: ByteAddress) -> Self {
+        Self::decode(&self.0.programmed, self.0.device, Some(entry.word()))
+    }
+
+    /// The same, with `bytes` programmed from `start` on.
+    pub fn with_bytes(&self, start: ByteAddress, bytes: &[u8]) -> Self {
+        let mut flash = self.0.programmed.clone();
+        flash.write(start, bytes);
+        Self::decode(&flash, self.0.device, self.0.random_routine)
+    }
+
+    fn decode(flash: &Flash, device: &'static Device, random_routine: Option<WordAddress>) -> Self {
         let bytes =
             (0..device.flash_bytes).map(|at| flash.byte(ByteAddress(at)).unwrap_or(ERASED_BYTE));
         let words = flash.end().0.min(device.flash_bytes) / 2;
@@ -74,11 +93,13 @@ impl Program {
         let mut decoded = Decoded {
             device,
             programmed: flash.clone(),
+            random_routine,
             bytes: bytes.collect(),
             slots,
             ops,
             ahead: Vec::new(),
         };
+        random_routine.into_iter().for_each(|entry| decoded.stand_in_at(entry.index()));
         decoded.set_tolls();
         Self(Arc::new(decoded))
     }
@@ -106,6 +127,17 @@ impl Decoded {
 
     pub fn ahead_of(&self, word: usize) -> Cost {
         self.ahead.get(word).copied().unwrap_or(0)
+    }
+
+    fn stand_in_at(&mut self, word: usize) {
+        let words = self.slots.len().max(word + 1).min(self.bytes.len() / 2);
+        self.slots.resize(words, Slot::UNPROGRAMMED);
+        self.ops.resize(words, Op::TRAP);
+        if word < words {
+            let instruction = Instruction::decode(RET, 0);
+            self.slots[word] = Slot { instruction, ending: None, ..Slot::UNPROGRAMMED };
+            self.ops[word] = Op { kind: Kind::Random, d: 24, ..Op::TRAP };
+        }
     }
 
     /// The word that the straight run goes on to after `word`, if it goes on.

@@ -1,9 +1,8 @@
 //! What to do with a machine, as data, so that it can be done for many inputs or for all at once.
 
-use image::Flash;
 use isa::{ByteAddress, Cycles};
 
-use crate::{Cause, Fault, Limits, Machine, Program, Stop};
+use crate::{Cause, Fault, Limits, Machine, Observer, Randomness, Stop};
 
 /// Writes, calls and reads on a machine, which turn a record of input bytes into one of outputs.
 ///
@@ -17,6 +16,7 @@ pub struct Script {
     /// How many bytes it reads or works out.
     kept: usize,
     outputs: usize,
+    is_tracing: bool,
 }
 
 /// A byte that a [`Script`] can write or output.
@@ -41,11 +41,12 @@ pub(crate) enum Action {
     Write(u16, Origin),
     WriteFlash(ByteAddress, Vec<Origin>),
     Read(u16),
+    Random,
     Xor(Origin, Origin),
     MoveBit { of: Origin, from: u8, to: u8 },
     Output(Origin),
     SetSp(u16),
-    Run { entry: ByteAddress, is_call: bool, limits: Limits },
+    Run { entry: ByteAddress, is_call: bool, is_traced: bool, limits: Limits },
     Save,
     Restore,
 }
@@ -74,7 +75,7 @@ impl Finish {
 impl Script {
     /// An empty script. Every record starts from `start`.
     pub fn new(start: Machine) -> Self {
-        Self { start, actions: Vec::new(), inputs: 0, kept: 0, outputs: 0 }
+        Self { start, actions: Vec::new(), inputs: 0, kept: 0, outputs: 0, is_tracing: false }
     }
 
     /// The length of an input record.
@@ -118,6 +119,16 @@ impl Script {
         Ok(self.keep(Action::Read(address)))
     }
 
+    /// The next byte of the machine's randomness, which is [`Randomness::of_record`].
+    pub fn random(&mut self) -> Source {
+        self.keep(Action::Random)
+    }
+
+    /// Sets whether a [`Tracer`](crate::Tracer) samples the runs from here on. At first it does not.
+    pub fn trace(&mut self, is_tracing: bool) {
+        self.is_tracing = is_tracing;
+    }
+
     /// The XOR of two bytes.
     pub fn xor(&mut self, a: Source, b: Source) -> Source {
         self.keep(Action::Xor(a.0, b.0))
@@ -141,12 +152,22 @@ impl Script {
 
     /// Calls the routine at `entry` and runs it. The cycle limit is for this run alone.
     pub fn call(&mut self, entry: ByteAddress, limits: &Limits) {
-        self.actions.push(Action::Run { entry, is_call: true, limits: limits.clone() });
+        self.actions.push(Action::Run {
+            entry,
+            is_call: true,
+            is_traced: self.is_tracing,
+            limits: limits.clone(),
+        });
     }
 
     /// Runs from `entry`, with no return address. The cycle limit is for this run alone.
     pub fn jump(&mut self, entry: ByteAddress, limits: &Limits) {
-        self.actions.push(Action::Run { entry, is_call: false, limits: limits.clone() });
+        self.actions.push(Action::Run {
+            entry,
+            is_call: false,
+            is_traced: self.is_tracing,
+            limits: limits.clone(),
+        });
     }
 
     /// Remembers the machine as it is at this point.
@@ -164,17 +185,31 @@ impl Script {
     /// # Panics
     /// If a record has the wrong length.
     pub fn run(&self, input: &[u8], output: &mut [u8]) -> Result<Finish, Fault> {
-        self.run_on(&mut self.start.clone(), input, output)
+        self.run_on(&mut self.machine_for(input), input, output, None::<&mut ()>)
     }
 
+    pub(crate) fn may_draw(&self) -> bool {
+        self.start.program().0.random_routine.is_some()
+            || self.actions.iter().any(|action| matches!(action, Action::Random))
+    }
+
+    pub(crate) fn machine_for(&self, input: &[u8]) -> Machine {
+        let mut machine = self.start.clone();
+        machine.set_randomness(Randomness::of_record(input));
+        machine
+    }
+
+    /// `observer` watches the runs that are traced.
     pub(crate) fn run_on(
         &self,
         machine: &mut Machine,
         input: &[u8],
         output: &mut [u8],
+        mut observer: Option<&mut impl Observer>,
     ) -> Result<Finish, Fault> {
+        let randomness = machine.randomness();
         assert_eq!((input.len(), output.len()), (self.inputs, self.outputs));
-        let mut saved = None;
+        let mut saved: Option<Machine> = None;
         let mut kept = Vec::with_capacity(self.kept);
         let (mut finish, mut written) = (Finish::START, 0);
         for action in &self.actions {
@@ -187,9 +222,11 @@ impl Script {
             match action {
                 Action::Write(address, origin) => _ = machine.write(*address, value(origin)),
                 Action::WriteFlash(start, origins) => {
-                    reflash(machine, *start, &origins.iter().map(value).collect::<Vec<_>>());
+                    let bytes: Vec<u8> = origins.iter().map(value).collect();
+                    machine.reflash(&machine.program().with_bytes(*start, &bytes));
                 }
                 Action::Read(address) => kept.push(machine.read(*address).unwrap_or(0)),
+                Action::Random => kept.push(machine.draw_random()),
                 Action::Xor(a, b) => kept.push(value(a) ^ value(b)),
                 Action::MoveBit { of, from, to } => kept.push((value(of) >> from & 1) << to),
                 Action::Output(origin) => {
@@ -197,18 +234,24 @@ impl Script {
                     written += 1;
                 }
                 Action::SetSp(sp) => machine.set_sp(*sp),
-                Action::Run { entry, is_call, limits } => {
+                Action::Run { entry, is_call, is_traced, limits } => {
                     let before = machine.cycles();
                     if *is_call {
                         machine.call(*entry)?;
                     } else {
                         machine.jump(*entry);
                     }
-                    let stop = run_for(machine, limits)?;
+                    let stop =
+                        run_for(machine, limits, observer.as_deref_mut().filter(|_| *is_traced))?;
                     finish.add(machine.cycles() - before, stop);
                 }
                 Action::Save => saved = Some(machine.clone()),
-                Action::Restore => *machine = saved.as_ref().unwrap_or(&self.start).clone(),
+                Action::Restore => {
+                    *machine = saved.as_ref().unwrap_or(&self.start).clone();
+                    machine.set_randomness(
+                        randomness.after(saved.as_ref().map_or(0, |it| it.randomness().drawn())),
+                    );
+                }
             }
         }
         Ok(finish)
@@ -216,19 +259,21 @@ impl Script {
 }
 
 /// Runs with a cycle limit that counts from now.
-fn run_for(machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault> {
+fn run_for(
+    machine: &mut Machine,
+    limits: &Limits,
+    observer: Option<&mut impl Observer>,
+) -> Result<Stop, Fault> {
     let mut from_now = limits.clone();
     from_now.max_cycles = Cycles(limits.max_cycles.0.saturating_add(machine.cycles().0));
-    machine.run(&from_now).map_err(|mut fault| {
+    let ending = match observer {
+        Some(observer) => machine.run_observed(&from_now, observer),
+        None => machine.run(&from_now),
+    };
+    ending.map_err(|mut fault| {
         if let Cause::CycleLimit(limit) = &mut fault.cause {
             *limit = limits.max_cycles;
         }
         fault
     })
-}
-
-fn reflash(machine: &mut Machine, start: ByteAddress, bytes: &[u8]) {
-    let mut flash: Flash = machine.program().0.programmed.clone();
-    flash.write(start, bytes);
-    machine.reflash(&Program::new(&flash, machine.program().device()));
 }

@@ -5,7 +5,7 @@ use isa::{Cycles, Device, Feature, Reg, WordAddress};
 
 use crate::semantics::Flags;
 use crate::stack::Stack;
-use crate::{Cause, SERIAL_BUFFER_BYTES, serial};
+use crate::{Cause, Randomness, SERIAL_BUFFER_BYTES, serial};
 
 /// A power of two above every device's last data address, so that masking replaces bounds checks.
 const DATA_BYTES: usize = 0x4000;
@@ -20,6 +20,7 @@ pub(crate) struct State {
     pub pc: WordAddress,
     pub cycles: Cycles,
     pub instructions: u64,
+    pub randomness: Randomness,
     /// The peripheral registers that the program has used, in order of first use.
     pub unmodelled: Vec<u16>,
     /// What the USARTs have sent and nobody has taken.
@@ -40,6 +41,7 @@ impl State {
             pc: WordAddress(0),
             cycles: Cycles(0),
             instructions: 0,
+            randomness: Randomness::seeded(0),
             unmodelled: Vec::new(),
             sent: Vec::new(),
         }

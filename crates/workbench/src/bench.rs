@@ -1,6 +1,6 @@
 //! A variant that is built, and checked to give the right answers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use isa::{ByteAddress, Cycles, Device, Reg};
@@ -24,6 +24,8 @@ pub(crate) struct Bench {
 pub(crate) struct Trial {
     /// The cycles of each call, in the order of [`Plan::calls`].
     pub cycles: Vec<Cycles>,
+    /// How many random bytes each routine drew.
+    pub random_bytes: BTreeMap<Phase, usize>,
     pub stack_depth: u16,
     pub peripheral_warnings: Vec<String>,
     pub clobbered: BTreeSet<(ByteAddress, Reg)>,
@@ -63,7 +65,12 @@ impl Variant {
         let mut options = asm::Options::new(device);
         options.defines.clone_from(&self.defines);
         options.include_dirs.clone_from(&self.include);
-        Loaded::read(&self.build_paths(), &*self.files, &options)
+        let mut loaded = Loaded::read(&self.build_paths(), &*self.files, &options)?;
+        if let Some(random) = &self.random {
+            let entry = self.document.parse(random, |text| loaded.instruction(text))?;
+            loaded.program = loaded.program.with_random_routine(entry);
+        }
+        Ok(loaded)
     }
 
     /// The config and every file that its build reads, if they are on the disk and so can change.
@@ -160,7 +167,9 @@ impl Bench {
         let mut trial = Trial::default();
         let mut prepared = Session::new(self, case, leftovers);
         if let Some(setup) = &self.plan.setup {
-            trial.cycles = prepared.run(setup, runner).map_err(Failure::Fault)?.cycles;
+            let outcome = prepared.run(setup, runner).map_err(Failure::Fault)?;
+            trial.random_bytes.insert(Phase::Setup, outcome.random_bytes);
+            trial.cycles = outcome.cycles;
         }
         for routine in &self.plan.directions {
             let mut session = prepared.clone();
@@ -169,6 +178,7 @@ impl Bench {
                 return Err(Failure::Wrong { direction: routine.phase, actual: outcome.output });
             }
             trial.cycles.extend(outcome.cycles);
+            trial.random_bytes.insert(routine.phase, outcome.random_bytes);
             trial.stack_depth = trial.stack_depth.max(session.machine.stack_depth());
             trial.peripheral_warnings.extend(self.loaded.peripheral_warnings(&session.machine));
             trial.clobbered.append(&mut session.clobbered);

@@ -36,6 +36,7 @@ mod export;
 mod footprint;
 mod harness;
 mod inspection;
+mod leakage;
 mod listing;
 mod measure;
 mod measurement;
@@ -60,11 +61,14 @@ pub use error::Error;
 pub use export::{ExportedFile, Templates, export};
 pub use footprint::{MemoryMap, Region, RegionKind};
 pub use inspection::Inspection;
+pub use leakage::{
+    Class, CurvePoint, LeakModel, LeakSettings, LeakSite, LeakTest, LeakVerdict, Leakage, Trace,
+};
 pub use listing::{LineCost, ListedLine, Listing};
 pub use measure::{measure, measure_all};
 pub use measurement::{
-    Checked, CycleRange, FlashUse, KeySchedule, Measurement, Phases, Reference, Results, Row,
-    Skipped, SramUse, Unverified,
+    Checked, CycleRange, FlashUse, KeySchedule, Measurement, Phases, RandomUse, Reference, Results,
+    Row, Skipped, SramUse, Unverified,
 };
 pub use profile::{CallCost, FunctionCost, InstructionCost, Profile, Share, StackCost};
 pub use published::{Basis, Published};

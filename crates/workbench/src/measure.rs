@@ -12,8 +12,8 @@ use crate::config::Phase;
 use crate::footprint::Footprint;
 use crate::harness::{Call, Plan};
 use crate::{
-    Checked, CycleRange, Error, Inspection, Measurement, Phases, Results, Row, Scenario, Settings,
-    Skipped, Timing, TimingVerdict, Unverified, Variant, scenario, warnings,
+    Checked, CycleRange, Error, Inspection, Measurement, Phases, RandomUse, Results, Row, Scenario,
+    Settings, Skipped, Timing, TimingVerdict, Unverified, Variant, scenario, warnings,
 };
 
 /// Builds `variant`, checks it, and measures it.
@@ -59,7 +59,8 @@ pub(crate) fn figures(
             && verified.bench.loaded.device() != variant.device(),
         checked: Checked { against: verified.reference, cases: verified.cases.len() },
         blocks,
-        shares: 1,
+        shares: variant.shares,
+        random_bytes: variant.random.as_ref().map(|_| random_use(verified, blocks)),
         key_schedule: variant.key_schedule(),
         flash,
         sram: footprint.sram,
@@ -80,6 +81,19 @@ pub(crate) fn figures(
         ))),
         warnings: warnings::find(verified),
         serial_output: verified.cases.first().and_then(|case| verified.bench.serial_output(case)),
+    }
+}
+
+fn random_use(verified: &Verified, blocks: usize) -> RandomUse {
+    let most = |phase| {
+        verified.trials.iter().filter_map(|trial| trial.random_bytes.get(&phase).copied()).max()
+    };
+    let [setup, encrypt, decrypt] = [Phase::Setup, Phase::Encrypt, Phase::Decrypt].map(most);
+    RandomUse {
+        setup,
+        encrypt,
+        decrypt,
+        per_block: encrypt.map(|bytes| bytes as f64 / blocks as f64),
     }
 }
 

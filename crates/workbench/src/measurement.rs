@@ -23,6 +23,8 @@ pub struct Measurement {
     pub blocks: usize,
     /// How many Boolean shares each secret is split into.
     pub shares: usize,
+    /// What it draws from its random routine, whose own cycles and bytes are in no figure.
+    pub random_bytes: Option<RandomUse>,
     /// Where the key schedule runs.
     pub key_schedule: KeySchedule,
     /// Bytes of flash.
@@ -134,6 +136,20 @@ pub struct SramUse {
     /// The static data of the rest of the program, outside the total.
     #[serde(default)]
     pub driver: u32,
+}
+
+/// The most random bytes that each routine drew.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RandomUse {
+    /// Once for each key.
+    pub setup: Option<usize>,
+    /// To encrypt.
+    pub encrypt: Option<usize>,
+    /// To decrypt.
+    pub decrypt: Option<usize>,
+    /// `encrypt` over the row's `blocks`.
+    pub per_block: Option<f64>,
 }
 
 /// A figure for each phase that a scenario has.

@@ -158,7 +158,10 @@ pub fn prepare(loaded: &Loaded, is_called: bool, sets: &[String]) -> anyhow::Res
 fn explain(loaded: &Loaded, fault: &Fault) -> String {
     let mut text = loaded.explain(fault);
     if let Some(end) = loaded.end_run_off(fault) {
-        _ = write!(text, "\n  help: if it ends by running off its last instruction, add --until {end}");
+        _ = write!(
+            text,
+            "\n  help: if it ends by running off its last instruction, add --until {end}"
+        );
     }
     text
 }

@@ -6,6 +6,7 @@ pub mod completions;
 pub mod exec;
 pub mod export;
 pub mod init;
+pub mod leak;
 pub mod list;
 pub mod man;
 pub mod profile;

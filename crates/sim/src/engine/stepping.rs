@@ -161,6 +161,10 @@ impl<O: Observer> Core for Engine<'_, O> {
         Ok(std::array::from_fn(|offset| self.read_cell(first + offset as u16, Route::Stack)))
     }
 
+    fn draw_random(&mut self) -> u8 {
+        self.state.randomness.draw()
+    }
+
     fn address_after(&self, words: u8) -> WordAddress {
         self.state.device.step(self.state.pc, words.into())
     }

@@ -213,6 +213,11 @@ impl Core for Engine<'_> {
     }
 
     #[inline(always)]
+    fn draw_random(&mut self) -> u8 {
+        self.state.randomness.draw()
+    }
+
+    #[inline(always)]
     fn address_after(&self, words: u8) -> WordAddress {
         self.state.device.step(WordAddress(self.pc as u32), words.into())
     }

@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16, u8x64};
 
-use super::LANES;
 use super::tape::{RowKind, RowStep, Tape};
+use super::{Columns, LANES};
 use crate::symbolic::Operation;
 
 const VECTOR_BYTES: usize = 64;
@@ -19,19 +19,29 @@ impl Row {
     pub const ZERO: Self = Self([[0; VECTOR_BYTES]; VECTORS]);
 }
 
-/// Where a tape's inputs come from and its outputs go.
-pub(crate) trait Ports {
-    fn input(&mut self, index: usize, lanes: &mut [u8]);
-    fn output(&mut self, index: usize, lanes: &[u8]);
-}
+/// Takes an output's index and its byte in each lane.
+pub(crate) type Receiver<'a> = &'a mut dyn FnMut(usize, &[u8]);
 
 impl Tape {
-    pub fn run(&self, level: Level, rows: &mut [Row], ports: &mut impl Ports) {
-        dispatch!(level, simd => self.run_with(simd, rows, ports));
+    // Not generic, because each copy is compiled for every set of vector instructions.
+    pub fn run(
+        &self,
+        level: Level,
+        rows: &mut [Row],
+        mut inputs: Columns<'_>,
+        receive: Receiver<'_>,
+    ) {
+        dispatch!(level, simd => self.run_with(simd, rows, &mut inputs, receive));
     }
 
     #[inline(always)]
-    fn run_with<S: Simd>(&self, simd: S, rows: &mut [Row], ports: &mut impl Ports) {
+    fn run_with<S: Simd>(
+        &self,
+        simd: S,
+        rows: &mut [Row],
+        inputs: &mut Columns<'_>,
+        receive: Receiver<'_>,
+    ) {
         for &RowStep { kind, to, from, with } in &self.steps {
             let (to, from, with) = (to as usize, from as usize, with as usize);
             macro_rules! splat {
@@ -50,8 +60,8 @@ impl Tape {
                 };
             }
             match kind {
-                RowKind::Input => ports.input(with, rows[to].0.as_flattened_mut()),
-                RowKind::Output => ports.output(with, rows[from].0.as_flattened()),
+                RowKind::Input => inputs.fill(with, rows[to].0.as_flattened_mut()),
+                RowKind::Output => receive(with, rows[from].0.as_flattened()),
                 RowKind::Constant => rows[to].0.as_flattened_mut().fill(with as u8),
                 RowKind::Combine(Operation::And) => each!(|a, b| a & b),
                 RowKind::Combine(Operation::Or) => each!(|a, b| a | b),

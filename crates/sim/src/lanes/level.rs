@@ -6,7 +6,7 @@ use fearless_simd::Level;
 #[derive(Clone, Copy, Debug)]
 pub struct Vectors {
     name: &'static str,
-    pub(super) level: Level,
+    pub(crate) level: Level,
 }
 
 impl Vectors {

@@ -4,14 +4,16 @@
 //! the arithmetic on the inputs: no counters, pointers, moves, calls or unread flags. It becomes a
 //! [`Tape`], which vector instructions run on rows of [`LANES`] bytes.
 
+mod columns;
 mod kernel;
 mod level;
 mod tape;
 
-use self::kernel::{Ports, Row};
+pub(crate) use self::columns::Columns;
+pub(crate) use self::kernel::{Receiver, Row};
 pub use self::level::Vectors;
-use self::tape::Tape;
-use crate::{Fault, Finish, Machine, Script, symbolic};
+pub(crate) use self::tape::Tape;
+use crate::{Fault, Finish, Machine, Randomness, Script, symbolic};
 
 /// How many records go through a tape at a time.
 pub const LANES: usize = 512;
@@ -49,11 +51,12 @@ impl Lanes {
     /// # Panics
     /// If `sample` has the wrong length.
     pub fn new(script: Script, sample: &[u8]) -> Self {
-        let mut sample_end = script.start.clone();
-        let finish =
-            script.run_on(&mut sample_end, sample, &mut vec![0; script.output_bytes()]).ok();
+        let mut sample_end = script.machine_for(sample);
+        let finish = script
+            .run_on(&mut sample_end, sample, &mut vec![0; script.output_bytes()], None::<&mut ()>)
+            .ok();
         let worth_walking = finish.filter(|finish| finish.cycles <= LONGEST_WALK);
-        let walked = worth_walking.and_then(|_| symbolic::walk(&script, Some(sample)).ok());
+        let walked = worth_walking.and_then(|_| symbolic::walk(&script, Some(sample), None).ok());
         let tape = walked.filter(|(graph, _)| !graph.is_full).map(|(graph, mut walked)| {
             walked.outputs.push(walked.excluded);
             (Tape::compile(&graph, &walked.outputs), walked.finish)
@@ -98,28 +101,33 @@ impl Lanes {
         let mut rows = vec![Row::ZERO; self.tape.as_ref().map_or(0, |(tape, _)| tape.rows)];
         for first in (0..count).step_by(LANES) {
             let lanes = LANES.min(count - first);
-            let mut records = Records {
-                inputs: &inputs[first * input_bytes..][..lanes * input_bytes],
-                outputs: &mut outputs[first * output_bytes..][..lanes * output_bytes],
-                input_bytes,
-                output_bytes,
-                excluded: [0xff; LANES],
-            };
+            let inputs = &inputs[first * input_bytes..][..lanes * input_bytes];
+            let record = |lane: usize| &inputs[lane * input_bytes..][..input_bytes];
+            let results = &mut outputs[first * output_bytes..][..lanes * output_bytes];
+            let mut excluded = [0xff; LANES];
             if let Some((tape, _)) = &self.tape {
-                tape.run(self.vectors.level, &mut rows, &mut records);
+                let draws = if self.script.may_draw() { lanes } else { 0 };
+                let randomness: Vec<_> =
+                    (0..draws).map(|lane| Randomness::of_record(record(lane))).collect();
+                let columns = Columns::new(inputs, input_bytes, &randomness);
+                tape.run(self.vectors.level, &mut rows, columns, &mut |index, row| {
+                    if index == output_bytes {
+                        return excluded.copy_from_slice(row);
+                    }
+                    for (result, &byte) in results.chunks_exact_mut(output_bytes).zip(row) {
+                        result[index] = byte;
+                    }
+                });
             }
             for lane in 0..lanes {
-                if let Some((_, finish)) =
-                    self.tape.as_ref().filter(|_| records.excluded[lane] == 0)
-                {
+                if let Some((_, finish)) = self.tape.as_ref().filter(|_| excluded[lane] == 0) {
                     finishes.push(Ok(*finish));
                     continue;
                 }
                 diverged += 1;
-                let output = &mut records.outputs[lane * output_bytes..][..output_bytes];
+                let output = &mut results[lane * output_bytes..][..output_bytes];
                 output.fill(0);
-                let finish =
-                    self.script.run(&records.inputs[lane * input_bytes..][..input_bytes], output);
+                let finish = self.script.run(record(lane), output);
                 let is_last = finish.as_ref().is_err_and(&is_fatal);
                 finishes.push(finish);
                 if is_last {
@@ -129,33 +137,5 @@ impl Lanes {
             }
         }
         Batch { outputs, finishes, diverged }
-    }
-}
-
-/// Up to [`LANES`] records, as the columns that a tape takes and gives.
-struct Records<'a> {
-    inputs: &'a [u8],
-    outputs: &'a mut [u8],
-    input_bytes: usize,
-    output_bytes: usize,
-    excluded: [u8; LANES],
-}
-
-impl Ports for Records<'_> {
-    #[inline(never)]
-    fn input(&mut self, index: usize, lanes: &mut [u8]) {
-        for (lane, record) in lanes.iter_mut().zip(self.inputs.chunks_exact(self.input_bytes)) {
-            *lane = record[index];
-        }
-    }
-
-    #[inline(never)]
-    fn output(&mut self, index: usize, lanes: &[u8]) {
-        if index == self.output_bytes {
-            return self.excluded.copy_from_slice(lanes);
-        }
-        for (lane, record) in lanes.iter().zip(self.outputs.chunks_exact_mut(self.output_bytes)) {
-            record[index] = *lane;
-        }
     }
 }

@@ -126,6 +126,11 @@ pub(crate) fn execute<E: Core>(core: &mut E, kind: Kind, op: &Op) -> Outcome<E> 
             set_flag!(I, of(1));
             return core.jump_to(target);
         }
+        Kind::Random => {
+            let target = core.pop_return_address()?;
+            set_rd!(core.draw_random());
+            return core.jump_to(target);
+        }
         Kind::Trap => return core.trap(),
     }
     core.advance();

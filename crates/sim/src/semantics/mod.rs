@@ -45,6 +45,8 @@ pub(crate) trait Core {
     /// Pops `N` bytes in order, or none.
     fn pop<const N: usize>(&mut self) -> Result<[Self::Byte; N], Self::Trap>;
 
+    fn draw_random(&mut self) -> Self::Byte;
+
     /// The address `words` on from the running instruction.
     fn address_after(&self, words: u8) -> WordAddress;
     /// Goes on by one word.

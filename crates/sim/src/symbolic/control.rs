@@ -35,14 +35,17 @@ impl<'g> Walk<'g> {
                 continue;
             }
             if !self.uneven.contains(&path.pc) {
-                let excluded = self.excluded;
+                let (excluded, events) = (self.excluded, self.probe.event_count());
                 match self.rejoin(path, &ways, limits) {
                     Ok(joined) => {
                         *path = joined;
                         continue;
                     }
                     Err(doubt) if self.is_proof => return Err(doubt),
-                    Err(_) => self.excluded = excluded,
+                    Err(_) => {
+                        self.excluded = excluded;
+                        self.probe.forget_after(events);
+                    }
                 }
                 self.uneven.insert(path.pc);
             }
@@ -121,6 +124,7 @@ impl<'g> Walk<'g> {
             return Err(Cause::CycleLimit(limits.max_cycles).into());
         }
         let op = &program.ops[pc.index()];
+
         let mut engine = Engine { walk: self, path, next: pc, exit: Exit::Next };
         execute(&mut engine, op.kind, op)?;
         let (next, exit) = (engine.next.0, engine.exit);
@@ -163,6 +167,10 @@ impl<'g> Walk<'g> {
     #[inline]
     fn go(&self, path: &mut Path<'g>, word: u32, is_taken: bool, limits: &Limits) {
         let (pc, slot) = (path.pc, self.program.slot(path.pc));
+        // A random routine takes no cycle, so its samples and the next ones share a time.
+        if slot.cycles.0 > 0 {
+            path.slot = 0;
+        }
         path.cycles += slot.cycles + if is_taken { slot.extra_cycles } else { Cycles(0) };
         let is_return = is_taken
             && WordAddress(word) == outermost_return_address(path.device)

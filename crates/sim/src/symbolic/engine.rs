@@ -99,6 +99,12 @@ impl<'g> Engine<'_, 'g> {
         Ok(cases)
     }
 
+    fn read(&mut self, address: u16) -> Value<'g> {
+        let value = self.path.read(address);
+        self.walk.probe.carried(self.path, Some(address), value);
+        value
+    }
+
     fn check_inside(&self, address: u16) -> Result<(), Reason> {
         let last = self.path.device.sram_end;
         if address <= last { Ok(()) } else { Err(Cause::OutsideData { address, last }.into()) }
@@ -122,7 +128,8 @@ impl<'g> Core for Engine<'_, 'g> {
     }
 
     fn set_register(&mut self, number: u8, value: Value<'g>) {
-        self.path.registers[usize::from(number % 32)] = value;
+        let previous = std::mem::replace(&mut self.path.registers[usize::from(number % 32)], value);
+        self.walk.probe.wrote(self.path, Some(number.into()), value, previous);
     }
 
     fn witness(&mut self, flag: Flag) -> Value<'g> {
@@ -137,7 +144,11 @@ impl<'g> Core for Engine<'_, 'g> {
         let address = Address([low, high, Value::NEVER]);
         match address.known() {
             Some(address) => self.load_io(address as u16),
-            None => self.gather(Space::Data, address, self.path.condition),
+            None => {
+                let value = self.gather(Space::Data, address, self.path.condition)?;
+                self.walk.probe.carried(self.path, None, value);
+                Ok(value)
+            }
         }
     }
 
@@ -146,20 +157,25 @@ impl<'g> Core for Engine<'_, 'g> {
         if let Some(address) = address.known() {
             return self.store_io(address as u16, value);
         }
+        let mut previous = Value::NEVER;
         for (candidate, here) in self.plain_cases(Space::Data, address, self.path.condition)? {
-            let cell = candidate as u16;
-            self.path.write(cell, here.select(value, self.path.read(cell)));
+            let old = self.path.read(candidate as u16);
+            self.path.write(candidate as u16, here.select(value, old));
+            previous = here.select(old, previous);
         }
+        self.walk.probe.stored(self.path, None, value, previous);
         Ok(())
     }
 
     fn load_io(&mut self, address: u16) -> Result<Value<'g>, Reason> {
         self.check_inside(address)?;
-        Ok(self.path.read(address))
+        Ok(self.read(address))
     }
 
     fn store_io(&mut self, address: u16, value: Value<'g>) -> Result<(), Reason> {
         self.check_inside(address)?;
+        let previous = self.path.read(address);
+        self.walk.probe.stored(self.path, Some(address), value, previous);
         if !self.path.is_sp(address) {
             self.path.write(address, value);
             return Ok(());
@@ -184,13 +200,19 @@ impl<'g> Core for Engine<'_, 'g> {
 
     fn push<const N: usize>(&mut self, bytes: [Value<'g>; N]) -> Result<(), Reason> {
         let first = self.path.stack.grow(N as u16)?;
-        bytes.into_iter().zip(0..).for_each(|(byte, offset)| self.path.write(first - offset, byte));
-        Ok(())
+        bytes
+            .into_iter()
+            .zip(0..)
+            .try_for_each(|(byte, offset)| self.store_io(first - offset, byte))
     }
 
     fn pop<const N: usize>(&mut self) -> Result<[Value<'g>; N], Reason> {
         let first = self.path.stack.shrink(N as u16)?;
-        Ok(std::array::from_fn(|offset| self.path.read(first + offset as u16)))
+        Ok(std::array::from_fn(|offset| self.read(first + offset as u16)))
+    }
+
+    fn draw_random(&mut self) -> Value<'g> {
+        self.walk.draw_random(self.path)
     }
 
     fn address_after(&self, words: u8) -> WordAddress {

@@ -52,7 +52,7 @@ pub(crate) struct Graph {
     pub nodes: Vec<Node>,
     /// The value of each node for the sample record.
     samples: Vec<u8>,
-    sample: Option<Vec<u8>>,
+    has_sample: bool,
     node_count: u32,
     tables: Vec<([u8; 256], Bounds)>,
     table_numbers: FxHashMap<[u8; 256], u32>,
@@ -63,12 +63,12 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    /// A graph that can be computed, and follows `sample`; or without one, only knows bounds.
-    pub fn new(sample: Option<&[u8]>) -> Self {
+    /// A graph that can be computed, and follows a sample record; or without one, only knows bounds.
+    pub fn new(has_sample: bool) -> Self {
         let mut graph = Self {
             nodes: vec![Node::Input(0)],
             samples: vec![0],
-            sample: sample.map(<[u8]>::to_vec),
+            has_sample,
             node_count: 1,
             tables: Vec::new(),
             table_numbers: FxHashMap::default(),
@@ -94,13 +94,12 @@ impl Graph {
 
     /// Its value for the sample record.
     pub fn sample(&self, term: Term) -> Option<u8> {
-        self.sample.as_ref()?;
-        Some(self.table(term)[usize::from(*self.samples.get(term.node as usize)?)])
+        let value = self.samples.get(term.node as usize).filter(|_| self.has_sample)?;
+        Some(self.table(term)[usize::from(*value)])
     }
 
-    pub fn input(&mut self, index: usize) -> Term {
-        let sample = self.sample.as_ref().and_then(|sample| sample.get(index).copied());
-        self.add(Node::Input(index as u32), sample.unwrap_or(0), IDENTITY)
+    pub fn input(&mut self, index: usize, sample: u8) -> Term {
+        self.add(Node::Input(index as u32), sample, IDENTITY)
     }
 
     /// `table`, looked up at the value of `node`.
@@ -109,6 +108,10 @@ impl Graph {
             Some(table) => Term::new(node, table),
             None => self.anything(),
         }
+    }
+
+    pub fn count_ones(&mut self, term: Term) -> Term {
+        self.map(term.node, self.table(term).map(|byte| byte.count_ones() as u8))
     }
 
     pub fn combine(&mut self, operation: Operation, a: Term, b: Term) -> Term {
@@ -154,12 +157,12 @@ impl Graph {
     /// A byte of which nothing is known.
     fn anything(&mut self) -> Term {
         self.is_full = true;
-        self.input(0)
+        self.input(0, 0)
     }
 
     fn add(&mut self, node: Node, sample: u8, table: u32) -> Term {
         self.is_full |= self.nodes.len() == MOST_NODES;
-        if self.sample.is_some() && !self.is_full {
+        if self.has_sample && !self.is_full {
             self.nodes.push(node);
             self.samples.push(sample);
         }
@@ -169,6 +172,6 @@ impl Graph {
 
     /// Whether a walk must stop, because what it would add is of no use or cannot be numbered.
     pub fn is_exhausted(&self) -> bool {
-        self.is_full && self.sample.is_some() || self.node_count > u32::MAX / 2
+        self.is_full && self.has_sample || self.node_count > u32::MAX / 2
     }
 }

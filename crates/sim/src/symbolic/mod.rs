@@ -12,6 +12,7 @@ mod engine;
 mod graph;
 mod operation;
 mod path;
+mod probe;
 mod value;
 
 use std::cell::RefCell;
@@ -25,12 +26,13 @@ pub use self::doubt::{Doubt, Reason};
 pub(crate) use self::graph::{Graph, Node, Term};
 pub(crate) use self::operation::Operation;
 use self::path::Path;
+use self::probe::Probe;
 use self::value::Value;
 use crate::engine::{join, outermost_return_address};
 use crate::program::Decoded;
 use crate::script::{Action, Origin};
 use crate::semantics::Byte;
-use crate::{Finish, Script};
+use crate::{Finish, Model, Randomness, Sample, Script};
 
 /// How far a walk goes to keep all inputs together.
 struct Effort {
@@ -54,6 +56,8 @@ pub(crate) struct Walked {
     pub finish: Finish,
     /// The cycles of each run.
     pub cycles: Vec<Cycles>,
+    /// What the traced runs leak, in order of time.
+    pub samples: Vec<(Sample, Term)>,
 }
 
 struct Walk<'g> {
@@ -66,17 +70,26 @@ struct Walk<'g> {
     excluded: Value<'g>,
     /// The branches whose ways have failed to meet.
     uneven: BTreeSet<WordAddress>,
+    /// The record's bytes, then each random byte that has been drawn.
+    inputs: Vec<Value<'g>>,
+    record_bytes: usize,
+    sample_randomness: Randomness,
+    probe: Probe<'g>,
 }
 
 impl Script {
     /// Proves that each run takes the same cycles for every input record, and gives those cycles.
     pub fn prove_constant_time(&self) -> Result<Vec<Cycles>, Doubt> {
-        Ok(walk(self, None)?.1.cycles)
+        Ok(walk(self, None, None)?.1.cycles)
     }
 }
 
-pub(crate) fn walk(script: &Script, sample: Option<&[u8]>) -> Result<(Graph, Walked), Doubt> {
-    let graph = RefCell::new(Graph::new(sample));
+pub(crate) fn walk(
+    script: &Script,
+    sample: Option<&[u8]>,
+    model: Option<Model>,
+) -> Result<(Graph, Walked), Doubt> {
+    let graph = RefCell::new(Graph::new(sample.is_some()));
     let walked = Walk {
         graph: &graph,
         program: &script.start.program().0,
@@ -85,16 +98,26 @@ pub(crate) fn walk(script: &Script, sample: Option<&[u8]>) -> Result<(Graph, Wal
         effort: if sample.is_none() { PROOF } else { LANES },
         excluded: Value::NEVER,
         uneven: BTreeSet::new(),
+        inputs: Vec::new(),
+        record_bytes: script.input_bytes(),
+        sample_randomness: Randomness::of_record(sample.unwrap_or_default()),
+        probe: Probe::new(model),
     }
-    .follow(script)?;
+    .follow(script, sample.unwrap_or_default())?;
     Ok((graph.into_inner(), walked))
 }
 
 impl<'g> Walk<'g> {
-    fn follow(mut self, script: &Script) -> Result<Walked, Doubt> {
+    fn follow(mut self, script: &Script, sample: &[u8]) -> Result<Walked, Doubt> {
         let graph = self.graph;
-        let input = |index| Value::new(graph, graph.borrow_mut().input(index));
+        let input = |index| {
+            Value::new(
+                graph,
+                graph.borrow_mut().input(index, sample.get(index).copied().unwrap_or(0)),
+            )
+        };
         let inputs: Vec<_> = (0..script.input_bytes()).map(input).collect();
+        self.inputs.clone_from(&inputs);
         let mut path = Path::new(script.start.state());
         let mut saved = (path.clone(), BTreeMap::new());
         let (mut kept, mut outputs, mut cycles) = (Vec::<Value<'g>>::new(), Vec::new(), Vec::new());
@@ -114,21 +137,40 @@ impl<'g> Walk<'g> {
                     self.flash.extend(addresses.zip(origins.iter().map(value)));
                 }
                 Action::Read(address) => kept.push(path.read(*address)),
+                Action::Random => kept.push(self.draw_random(&mut path)),
                 Action::Xor(a, b) => kept.push(value(a) ^ value(b)),
                 Action::MoveBit { of, from, to } => kept.push(value(of).bit(*from).shl(*to)),
                 Action::Output(origin) => outputs.push(value(origin).term),
                 Action::SetSp(sp) => path.stack.move_to(*sp),
-                Action::Run { entry, is_call, limits } => {
+                Action::Run { entry, is_call, is_traced, limits } => {
+                    self.probe.begin_run(*is_traced);
                     enter(&mut path, *entry, *is_call).map_err(Doubt::at(entry.word()))?;
                     let stop = self.run(&mut path, limits)?;
                     finish.add(path.cycles, stop);
                     cycles.push(path.cycles);
+                    self.probe.end_run(path.cycles);
                 }
                 Action::Save => saved = (path.clone(), self.flash.clone()),
                 Action::Restore => (path, self.flash) = saved.clone(),
             }
         }
-        Ok(Walked { outputs, excluded: self.excluded.term, finish, cycles })
+        Ok(Walked {
+            outputs,
+            excluded: self.excluded.term,
+            finish,
+            cycles,
+            samples: self.probe.samples(graph),
+        })
+    }
+
+    fn draw_random(&mut self, path: &mut Path<'g>) -> Value<'g> {
+        let index = self.record_bytes + path.drawn;
+        if index == self.inputs.len() {
+            let sample = self.sample_randomness.after(path.drawn).draw();
+            self.inputs.push(Value::new(self.graph, self.graph.borrow_mut().input(index, sample)));
+        }
+        path.drawn += 1;
+        self.inputs[index]
     }
 
     /// Writes from outside the program.

@@ -27,6 +27,12 @@ pub(super) struct Path<'g> {
     /// Since the run began.
     pub cycles: Cycles,
     pub stop: Option<Stop>,
+    /// How many random bytes it has drawn.
+    pub drawn: usize,
+    /// How many samples it has given at this cycle.
+    pub slot: u8,
+    /// The last byte that a traced run loaded or stored.
+    pub bus: Value<'g>,
 }
 
 impl<'g> Path<'g> {
@@ -43,6 +49,9 @@ impl<'g> Path<'g> {
             pc: state.pc,
             cycles: Cycles(0),
             stop: None,
+            drawn: 0,
+            slot: 0,
+            bus: Value::NEVER,
         }
     }
 
@@ -85,7 +94,9 @@ impl<'g> Path<'g> {
 
     /// Whether both are at the same place at the same time.
     pub fn meets(&self, other: &Self) -> bool {
-        let place = |path: &Self| (path.stop.is_none().then_some(path.pc), path.stack.pointer);
+        let place = |path: &Self| {
+            (path.stop.is_none().then_some(path.pc), path.stack.pointer, path.drawn, path.slot)
+        };
         (self.cycles, self.stop, place(self)) == (other.cycles, other.stop, place(other))
     }
 
@@ -99,6 +110,7 @@ impl<'g> Path<'g> {
         };
         merge(&mut self.registers, &other.registers);
         merge(&mut self.flags.0, &other.flags.0);
+        merge(std::slice::from_mut(&mut self.bus), &[other.bus]);
         for (own, theirs) in self.pages.iter_mut().zip(&other.pages) {
             if !Rc::ptr_eq(own, theirs) {
                 merge(&mut Rc::make_mut(own)[..], &theirs[..]);

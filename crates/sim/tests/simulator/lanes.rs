@@ -14,6 +14,7 @@ pub fn script(machine: Machine, inputs: &[u16], max_cycles: u64) -> Script {
     for (&address, input) in inputs.iter().zip(script.inputs(inputs.len())) {
         script.write(address, input).unwrap();
     }
+    script.trace(true);
     script.call(ByteAddress(0), &Limits::cycles(Cycles(max_cycles)));
     for address in (0..device.sram_start + 110).chain(device.sram_end - 8..=device.sram_end) {
         let byte = script.read(address).unwrap();
@@ -47,7 +48,7 @@ fn compare(script: &Script, records: &[Vec<u8>]) -> usize {
 }
 
 /// Random records, and near copies of the first, which mostly go the same way as it.
-fn records(random: &mut Rng, count: usize, length: usize) -> Vec<Vec<u8>> {
+pub fn records(random: &mut Rng, count: usize, length: usize) -> Vec<Vec<u8>> {
     let first: Vec<u8> = (0..length).map(|_| random.u8(..)).collect();
     let mut records = vec![first; count];
     for record in &mut records[1..] {

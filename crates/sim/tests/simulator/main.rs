@@ -12,3 +12,4 @@ mod random_program;
 mod serial;
 mod simavr;
 mod support;
+mod traces;

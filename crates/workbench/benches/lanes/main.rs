@@ -10,7 +10,9 @@ use std::{env, thread};
 use image::{Disk, Flash};
 use isa::{ByteAddress, Cycles, Device};
 use peers::{Firmware, Gcc, Simavr};
-use present_bench_workbench::{Templates, export, select};
+use present_bench_workbench::{
+    LeakModel, LeakSettings, LeakTest, Settings, Templates, Variant, export, measure, select,
+};
 use sim::{LANES, Lanes, Limits, Machine, Program, Script, Vectors};
 
 const DEVICE: &str = "atmega328p";
@@ -20,6 +22,7 @@ const TURNS: usize = 3;
 const SIMAVR_CYCLES: u64 = 30_000_000;
 const LANE_CYCLES: u64 = 20_000_000_000;
 const DIVERGING_CYCLES: u64 = 200_000_000;
+const TRACED: &str = "present80-masked1";
 const CHUNK_RECORDS: usize = 4 * LANES;
 
 fn main() {
@@ -33,6 +36,7 @@ fn main() {
     let titles: String = sets.iter().map(|set| format!("{:>9}", set.name())).collect();
     println!("Times libsimavr's simulated cycles a second, best of {TURNS}");
     println!("{:<32}{titles}  2 threads", "workload");
+    let mut leakage = None;
     for (name, build) in workloads().into_iter().filter(|(name, _)| name.contains(&filter)) {
         let race = Race::new(&build.file("driver.c", include_str!("driver.c")).build().unwrap());
         let (mut simavr, mut two_threads, mut rates) = (0f64, 0f64, vec![0f64; sets.len()]);
@@ -47,7 +51,38 @@ fn main() {
         let ratios: String =
             rates.iter().map(|rate| format!("{:>9.places$}", rate / simavr)).collect();
         println!("{name:<32}{ratios}{:>10.2}x", two_threads / rates[0]);
+        if name == TRACED {
+            leakage = Some(race_leakage(simavr));
+        }
     }
+    leakage.into_iter().for_each(|line| println!("{line}"));
+}
+
+/// 100,000 traces at order 1 on one thread, against libsimavr's time for 10,000 encryptions.
+fn race_leakage(simavr_rate: f64) -> String {
+    let variant = &variants().into_iter().find(|variant| variant.name() == TRACED).unwrap();
+    let cycles = measure(variant, &Settings::default()).unwrap().cycles.encrypt.unwrap();
+    let simavr_seconds = 10_000.0 * cycles.0 as f64 / simavr_rate;
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let share = |&model: &LeakModel| {
+        let seconds = |_| {
+            let start = Instant::now();
+            let test = LeakTest::new(variant, &LeakSettings::new(model)).unwrap();
+            assert_eq!(one_thread.install(|| test.run(&|_| {})).unwrap().traces, 100_000);
+            start.elapsed().as_secs_f64()
+        };
+        let best = (0..TURNS).map(seconds).fold(f64::INFINITY, f64::min);
+        format!("{} {:.2}", model.name(), best / simavr_seconds)
+    };
+    let shares: Vec<_> = LeakModel::all().iter().map(share).collect();
+    format!(
+        "\n100,000 traces of {TRACED}, over libsimavr's time for 10,000 encryptions:\n{}",
+        shares.join(", ")
+    )
+}
+
+fn variants() -> Vec<Variant> {
+    select(&[format!("{ROOT}/bench-configs")], &[]).unwrap()
 }
 
 /// Each has an array `data`, and a function `work` that changes it.
@@ -61,7 +96,7 @@ fn workloads() -> Vec<(String, Gcc)> {
     let mut workloads: Vec<_> =
         in_c.map(|(name, text)| (name.to_owned(), gcc().file("work.c", text))).into();
     let templates = Templates::load(&Path::new(ROOT).join("asm/modes"), &Disk).unwrap();
-    for variant in select(&[format!("{ROOT}/bench-configs")], &[]).unwrap() {
+    for variant in variants() {
         let files = export(&variant, &templates, Some("cipher")).unwrap();
         let build =
             files.iter().filter(|file| !file.name.ends_with(".c")).fold(gcc(), |build, file| {

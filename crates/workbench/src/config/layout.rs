@@ -80,7 +80,7 @@ impl Layout {
 
     /// The bytes to put in the place, for a value with its most significant byte first.
     pub fn arrange(&self, value: &[u8]) -> Vec<u8> {
-        let mut placed = vec![0; self.placed_bytes(value.len())];
+        let mut placed = vec![0; if value.is_empty() { 0 } else { self.placed_bytes(value.len()) }];
         for (to, from) in self.bit_moves(placed.len()) {
             placed[to / 8] |= (value[from / 8 % value.len()] >> (from % 8) & 1) << (to % 8);
         }

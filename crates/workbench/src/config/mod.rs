@@ -33,6 +33,7 @@ use crate::suggest::did_you_mean;
 use crate::{Error, KeySchedule, address, program};
 
 const MAX_BLOCKS: usize = 256;
+const MAX_SHARES: usize = 16;
 
 /// One implementation of a cipher, as its bench config describes it.
 #[derive(Clone)]
@@ -54,6 +55,8 @@ pub struct Variant {
     pub(crate) key_layout: Layout,
     pub(crate) block_layout: Layout,
     pub(crate) align: usize,
+    pub(crate) shares: usize,
+    pub(crate) random: Option<Spanned<String>>,
     pub(crate) vectors: Vec<Vector>,
     pub(crate) setup: Option<Routine>,
     pub(crate) encrypt: Option<Routine>,
@@ -156,6 +159,8 @@ impl Variant {
             setup: routine(&config.setup, Phase::Setup)?,
             encrypt: routine(&config.encrypt, Phase::Encrypt)?,
             decrypt: routine(&config.decrypt, Phase::Decrypt)?,
+            shares: count(&config.shares, MAX_SHARES)?.unwrap_or(1),
+            random: config.random,
             label: config.label,
             cite: config.cite,
             published: config.published,
@@ -267,8 +272,8 @@ impl Variant {
     /// How many bytes an operand takes in its place.
     pub(crate) fn placed_bytes(&self, operand: Operand) -> Option<usize> {
         match operand {
-            Operand::Key => Some(self.key_layout.placed_bytes(self.key_bytes)),
-            Operand::Block | Operand::Output => Some(self.block_bytes * self.blocks),
+            Operand::Key => Some(self.key_layout.placed_bytes(self.key_bytes) * self.shares),
+            Operand::Block | Operand::Output => Some(self.block_bytes * self.blocks * self.shares),
             Operand::Context => self.context_bytes,
         }
     }

@@ -27,7 +27,7 @@ pub(super) struct Config {
     /// A cipher that has a reference model; or any name, with `vectors`.
     #[schemars(schema_with = "json_schema::cipher")]
     pub cipher: Spanned<String>,
-    /// The device, by avr-gcc's -mmcu name. An ELF program can give its own.
+    /// The device, by avr-gcc's -mmcu name. It can be left out if the program names one.
     #[serde(default)]
     #[schemars(schema_with = "json_schema::device")]
     pub device: Option<Spanned<String>>,
@@ -53,6 +53,12 @@ pub(super) struct Config {
     /// The alignment of the buffers that the harness allocates: a power of two.
     #[schemars(with = "Option<usize>", range(min = 1, max = super::MAX_OPERAND_BYTES))]
     pub align: Option<Spanned<usize>>,
+    /// How many Boolean shares the key's and the block's places hold, one after another.
+    #[schemars(with = "Option<usize>", range(min = 1, max = super::MAX_SHARES))]
+    pub shares: Option<Spanned<usize>>,
+    /// A routine that the harness stands in for. It returns a fresh random byte in r24.
+    #[schemars(with = "Option<String>")]
+    pub random: Option<Spanned<String>>,
     /// Known answers. They give the sizes of a cipher that has no reference model.
     #[serde(default)]
     #[schemars(with = "Vec<Vector>")]

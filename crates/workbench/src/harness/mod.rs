@@ -7,6 +7,7 @@ mod buffers;
 mod plan;
 mod script;
 mod session;
+mod shares;
 
 pub(crate) use self::buffers::Placement;
 pub(crate) use self::plan::{Call, Plan, RoutinePlan};

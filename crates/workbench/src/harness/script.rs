@@ -5,7 +5,7 @@
 
 use sim::{Script, Source};
 
-use super::{Call, RoutinePlan};
+use super::{Call, RoutinePlan, shares};
 use crate::KeySchedule;
 use crate::bench::Bench;
 use crate::cases::Case;
@@ -34,28 +34,37 @@ impl Bench {
     }
 
     pub fn script(&self) -> Script {
+        self.script_of(&self.plan.directions)
+    }
+
+    /// The script of the setup and these directions. Every call is traced but the setup's.
+    pub fn script_of(&self, directions: &[RoutinePlan]) -> Script {
+        let count = self.variant.shares;
         let mut script = Script::new(self.machine(&[]));
         let secret = Some(script.inputs(self.record_key_bytes()));
         let (key, context) = match self.variant.key_schedule() {
             KeySchedule::External => (None, secret),
             _ => (secret.map(|key| arranged(&mut script, &self.variant.key_layout, &key)), None),
         };
+        let key = key.map(|key| shares::split(&mut script, key, count));
         let mut writer = Writer { bench: self, script, key, context };
         if let Some(setup) = &self.plan.setup {
             writer.routine(setup, &[]);
         }
         let prepared = writer.context.clone();
-        for (index, routine) in self.plan.directions.iter().enumerate() {
+        for (index, routine) in directions.iter().enumerate() {
             match index {
-                0 if self.plan.directions.len() > 1 => writer.script.save(),
+                0 if directions.len() > 1 => writer.script.save(),
                 0 => {}
                 _ => writer.script.restore(),
             }
             writer.context.clone_from(&prepared);
             let input = writer.script.inputs(self.record_block_bytes());
             let input = arranged(&mut writer.script, &self.variant.block_layout, &input);
+            let input = shares::split(&mut writer.script, input, count);
             writer.routine(routine, &input);
-            let placed = writer.read(&routine.output);
+            let output = writer.read(&routine.output);
+            let placed = shares::join(&mut writer.script, &output, count);
             for byte in restored(&mut writer.script, &self.variant.block_layout, &placed) {
                 writer.script.output(byte);
             }
@@ -77,6 +86,7 @@ impl Writer<'_> {
         for call in &routine.calls {
             self.place_operands(call, input);
             self.script.set_sp(self.bench.loaded.device().sram_end);
+            self.script.trace(call.phase != Phase::Setup);
             if call.returns {
                 self.script.call(call.entry, &call.limits);
             } else {

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use isa::{ByteAddress, Cycles, Reg};
-use sim::{Cause, Fault, Limits, Machine, Program, Stop};
+use sim::{Cause, Fault, Limits, Machine, Randomness, Stop};
 
-use super::{Call, RoutinePlan};
-use crate::Error;
+use super::{Call, RoutinePlan, shares};
 use crate::bench::Bench;
 use crate::cases::Case;
 use crate::config::Phase;
+use crate::{Error, KeySchedule};
 
 /// Runs a machine that the harness has made ready for a call.
 pub(crate) trait Runner {
@@ -42,6 +42,8 @@ pub(crate) struct Session<'a> {
     bench: &'a Bench,
     case: &'a Case,
     pub machine: Machine,
+    /// As it is placed: arranged, and in shares.
+    key: Option<Vec<u8>>,
     context: Option<Vec<u8>>,
     /// The registers that a C function had to keep, and did not.
     pub clobbered: BTreeSet<(ByteAddress, Reg)>,
@@ -53,12 +55,26 @@ pub(crate) struct Outcome {
     pub cycles: Vec<Cycles>,
     /// The blocks that it gave, most significant byte first.
     pub output: Vec<u8>,
+    pub random_bytes: usize,
 }
 
 impl<'a> Session<'a> {
     pub fn new(bench: &'a Bench, case: &'a Case, leftovers: &[(u16, u8)]) -> Self {
-        let machine = bench.machine(leftovers);
-        Self { bench, case, machine, context: case.context.clone(), clobbered: BTreeSet::new() }
+        let mut machine = bench.machine(leftovers);
+        machine.set_randomness(Randomness::of_record(&bench.record_of(case)));
+        let variant = &bench.variant;
+        let key = case.key.as_ref().filter(|_| variant.key_schedule() != KeySchedule::External);
+        let key = key.map(|key| {
+            shares::split(&mut machine, variant.key_layout.arrange(key), variant.shares)
+        });
+        Self {
+            bench,
+            case,
+            machine,
+            key,
+            context: case.context.clone(),
+            clobbered: BTreeSet::new(),
+        }
     }
 
     pub fn run(
@@ -66,36 +82,44 @@ impl<'a> Session<'a> {
         routine: &RoutinePlan,
         runner: &mut impl Runner,
     ) -> Result<Outcome, Error> {
-        let mut cycles = Vec::new();
+        let variant = &self.bench.variant;
+        let input =
+            if routine.phase == Phase::Setup { &[] } else { self.case.input(routine.phase) };
+        let input =
+            shares::split(&mut self.machine, variant.block_layout.arrange(input), variant.shares);
+        let (mut cycles, drawn_before) = (Vec::new(), self.machine.randomness().drawn());
         for call in &routine.calls {
-            self.place_operands(call, self.case.input(routine.phase));
+            self.place_operands(call, &input);
             cycles.push(self.call(call, runner)?);
             if let (Phase::Setup, Some(cells)) = (call.phase, &call.context) {
                 self.context = Some(self.read(cells));
             }
         }
+        let output = self.read(&routine.output);
         Ok(Outcome {
             cycles,
-            output: self.bench.variant.block_layout.restore(&self.read(&routine.output)),
+            output: variant.block_layout.restore(&shares::join(
+                &mut self.machine,
+                &output,
+                variant.shares,
+            )),
+            random_bytes: self.machine.randomness().drawn() - drawn_before,
         })
     }
 
     fn place_operands(&mut self, call: &Call, input: &[u8]) {
-        let variant = &self.bench.variant;
         let block = call.block.as_ref().map(|(to, from)| match from {
             Some(from) => (to, self.read(from)),
-            None => (to, variant.block_layout.arrange(input)),
+            None => (to, input.to_vec()),
         });
         if let Some(context) = self.context.clone() {
             self.write(call.context.as_deref().unwrap_or_default(), &context);
             if let Some(start) = call.flash_context {
-                let mut flash = self.bench.loaded.image.flash.clone();
-                flash.write(start, &context);
-                self.machine.reflash(&Program::new(&flash, self.bench.loaded.device()));
+                self.machine.reflash(&self.machine.program().with_bytes(start, &context));
             }
         }
-        if let (Some(cells), Some(key)) = (&call.key, &self.case.key) {
-            self.write(cells, &variant.key_layout.arrange(key));
+        if let (Some(cells), Some(key)) = (&call.key, self.key.clone()) {
+            self.write(cells, &key);
         }
         if let Some((cells, bytes)) = block {
             self.write(cells, &bytes);

@@ -1,0 +1,94 @@
+//! Random routines, and traces from the many-lanes engine.
+
+use fastrand::Rng;
+use isa::{ByteAddress, Cycles, Device};
+use present_bench_sim::{Lanes, Limits, Machine, Model, Randomness, Script, Tracer};
+
+use crate::lanes::{records, script};
+use crate::random_program;
+use crate::support::{finish, machine, r};
+
+const MODELS: [Model; 3] = [Model::Weight, Model::Distance, Model::Bus];
+
+fn traces(tracer: &Tracer, records: &[Vec<u8>], randomness: &[Randomness]) -> Vec<Vec<u8>> {
+    let mut traces = vec![vec![0xff; tracer.samples().len()]; records.len()];
+    let receive = |index: usize, values: &[u8]| {
+        traces.iter_mut().zip(values).for_each(|(trace, &value)| trace[index] = value);
+    };
+    tracer.run(&records.concat(), randomness, receive).unwrap();
+    traces
+}
+
+#[track_caller]
+fn assert_engines_agree(script: &Script, records: &[Vec<u8>]) {
+    let randomness: Vec<_> = (0..).map(Randomness::seeded).take(records.len()).collect();
+    for model in MODELS {
+        let tracer = Tracer::new(script.clone(), model, &records[0]).unwrap();
+        for ((trace, record), &own) in
+            traces(&tracer, records, &randomness).iter().zip(records).zip(&randomness)
+        {
+            assert_eq!(trace, &tracer.trace_one(record, own).unwrap(), "{model:?}");
+        }
+    }
+}
+
+#[test]
+fn each_model_counts_its_own_bits() {
+    let source = "mov r2, r16 \n mov r2, r17 \n push r16 \n sts 0x60, r17 \n break";
+    let script = script(machine("attiny45", source), &[16, 17], 100);
+    for (model, expected) in MODELS.into_iter().zip([&[4, 3, 4, 3][..], &[4, 1, 4, 3], &[4, 1]]) {
+        let tracer = Tracer::new(script.clone(), model, &[0, 0]).unwrap();
+        assert_eq!(traces(&tracer, &[vec![0x0f, 0x07]], &[Randomness::ZEROS]), [expected]);
+    }
+    let tracer = Tracer::new(script, Model::Distance, &[0, 0]).unwrap();
+    let second = tracer.samples()[1];
+    assert_eq!(
+        (second.cycle, second.address, second.cell, second.earlier),
+        (Cycles(1), ByteAddress(2), Some(2), Some(ByteAddress(0)))
+    );
+}
+
+#[test]
+fn lanes_trace_random_programs_as_one_machine_does() {
+    let mut random = Rng::with_seed(1);
+    for device in Device::all().iter().cycle().take(105) {
+        let source = random_program::pieces(&mut random, device, 30);
+        let inputs: Vec<u16> = (0..32).chain([0x5f]).collect();
+        let script = script(machine(device.name, &source), &inputs, 10_000);
+        assert_engines_agree(&script, &records(&mut random, 30, inputs.len()));
+    }
+}
+
+/// XORs twenty random bytes into r16, through a routine that would fault if it ran.
+fn drawing() -> Machine {
+    let source = "rjmp 1f \n lds r0, 0xffff \n 1: ldi r17, 20 \n 2: rcall .-8 \n eor r16, r24 \n dec r17 \n brne 2b \n ret";
+    Machine::new(&machine("attiny45", source).program().with_random_routine(ByteAddress(2)))
+}
+
+#[test]
+fn a_random_routine_sets_r24_and_costs_only_its_call() {
+    let mut machine = drawing();
+    machine.set_randomness(Randomness::seeded(7));
+    machine.call(ByteAddress(0)).unwrap();
+    finish(&mut machine, &Limits::default()).unwrap();
+    let mut stream = Randomness::seeded(7);
+    let bytes: Vec<u8> = (0..20).map(|_| stream.draw()).collect();
+    assert_eq!(machine.register(r(16)), bytes.iter().fold(0, |all, byte| all ^ byte));
+    assert_eq!((machine.cycles(), machine.randomness()), (Cycles(3 + 20 * 7 - 1 + 4), stream));
+    assert!(bytes.windows(2).filter(|pair| pair[0] != pair[1]).count() > 15);
+}
+
+#[test]
+fn lanes_draw_what_one_machine_draws() {
+    let mut script = script(drawing(), &[16], 1000);
+    let mask = script.random();
+    script.output(mask);
+    let records: Vec<Vec<u8>> = (0..40).map(|byte| vec![byte]).collect();
+    let batch = Lanes::new(script.clone(), &[0]).run(records.len(), &records.concat());
+    for (record, output) in records.iter().zip(batch.outputs.chunks(script.output_bytes())) {
+        let mut expected = vec![0; output.len()];
+        script.run(record, &mut expected).unwrap();
+        assert_eq!((output, batch.diverged), (&expected[..], 0));
+    }
+    assert_engines_agree(&script, &records);
+}

@@ -1,0 +1,199 @@
+//! A fixed-against-random t-test (TVLA) on simulated traces.
+
+mod result;
+mod settings;
+mod sites;
+mod statistics;
+mod sums;
+mod traces;
+
+use isa::Cycles;
+use sim::{Sample, Tracer};
+
+pub use self::result::{CurvePoint, LeakSite, LeakVerdict, Leakage};
+pub use self::settings::{LeakModel, LeakSettings};
+use self::statistics::{threshold, welch};
+pub use self::traces::{Class, Trace};
+use crate::bench::Bench;
+use crate::{Error, Phase, Variant, measure};
+
+/// The default window gives about this many pairs, but is never narrower than the next.
+const USUAL_PAIRS: usize = 1 << 21;
+const NARROWEST_USUAL_WINDOW: usize = 16;
+/// Each pair takes 32 bytes.
+const MOST_PAIRS: usize = 1 << 25;
+const MOST_NOISE: f32 = 1000.0;
+
+/// A variant that is checked, and compiled to give traces.
+pub struct LeakTest {
+    bench: Bench,
+    settings: LeakSettings,
+    routine: Phase,
+    /// The key, then the fixed class's input.
+    fixed_record: Vec<u8>,
+    tracer: Tracer,
+    window: Option<usize>,
+}
+
+/// The t of one sample, or of its worst pair.
+#[derive(Clone, Copy)]
+struct Finding<'a> {
+    sample: &'a Sample,
+    partner: Option<&'a Sample>,
+    t: f64,
+}
+
+impl LeakTest {
+    /// Builds `variant` for its own device, and checks that it is right.
+    pub fn new(variant: &Variant, settings: &LeakSettings) -> Result<Self, Error> {
+        check(settings).map_err(Error::Usage)?;
+        let verified = measure::verify_core(variant, None)?;
+        let bench = verified.bench;
+        let direction = bench
+            .plan
+            .directions
+            .iter()
+            .find(|it| settings.routine.is_none_or(|wanted| it.phase == wanted));
+        let direction =
+            direction.ok_or(Error::Unsuited("it does not have that direction".into()))?;
+
+        let first = &verified.cases[0];
+        let mut fixed_record = bench.record_of(first);
+        fixed_record.truncate(bench.record_key_bytes());
+        fixed_record.extend(first.input(direction.phase));
+        let (key, blocks) = fixed_record.split_at_mut(bench.record_key_bytes());
+        replace("key", key, key.len(), settings.key.as_deref())?;
+        replace("block", blocks, variant.block_bytes, settings.block.as_deref())?;
+
+        // A random input is more likely than the fixed one to go the way that most do.
+        let mut sample = fixed_record.clone();
+        fastrand::Rng::with_seed(0).fill(&mut sample[bench.record_key_bytes()..]);
+        let script = bench.script_of(std::slice::from_ref(direction));
+        let tracer =
+            Tracer::new(script, settings.model.in_simulator(), &sample).map_err(|doubt| {
+                Error::Failed(format!(
+                    "it cannot be traced at {}: {}",
+                    bench.loaded.locate(doubt.address),
+                    doubt.reason
+                ))
+            })?;
+        let window =
+            (settings.order == 2).then(|| window(settings, tracer.samples().len())).transpose()?;
+        Ok(Self {
+            routine: direction.phase,
+            bench,
+            settings: settings.clone(),
+            fixed_record,
+            tracer,
+            window,
+        })
+    }
+
+    /// The cycle at which each sample's instruction starts.
+    pub fn sample_cycles(&self) -> impl ExactSizeIterator<Item = Cycles> {
+        self.tracer.samples().iter().map(|sample| sample.cycle)
+    }
+
+    /// Runs the test on rayon's threads, and tells `progress` of each number of traces done.
+    pub fn run(&self, progress: &(dyn Fn(u64) + Sync)) -> Result<Leakage, Error> {
+        let sums = |class| match self.window {
+            None => self.sample_sums(class, progress),
+            Some(window) => self.pair_sums(class, window, progress),
+        };
+        let (fixed, random) = (sums(Class::Fixed)?, sums(Class::Random)?);
+        let sizes = [Class::Fixed, Class::Random].map(|class| self.class_size(class));
+        let samples = self.tracer.samples();
+        let mut findings: Vec<_> =
+            samples.iter().map(|sample| Finding { sample, partner: None, t: 0.0 }).collect();
+        let (stride, mut tests) = (self.window.map_or(1, |window| window + 1), 0);
+        for (index, (&fixed, &random)) in fixed.iter().zip(&random).enumerate() {
+            let (first, apart) = (index / stride, index % stride);
+            let Some(finding) = findings.get_mut(first + apart) else { continue };
+            let t = welch([(fixed, sizes[0]), (random, sizes[1])]);
+            if t.abs() > finding.t.abs() {
+                (finding.t, finding.partner) = (t, Some(&samples[first]));
+            }
+            tests += 1;
+        }
+        Ok(self.conclude(findings, tests, threshold(tests, sizes[1])))
+    }
+
+    fn conclude(&self, mut findings: Vec<Finding<'_>>, tests: usize, threshold: f64) -> Leakage {
+        let point = |it: &Finding<'_>| CurvePoint {
+            cycle: it.sample.cycle,
+            address: it.sample.address,
+            t: it.t,
+        };
+        let curve: Vec<_> = findings.iter().map(point).collect();
+        findings.retain(|finding| finding.t.abs() > threshold);
+        let (key, block) = self.fixed_record.split_at(self.bench.record_key_bytes());
+        let LeakSettings { model, order, traces, seed, noise, zero_randomness, .. } = self.settings;
+        Leakage {
+            variant: self.bench.variant.name().to_owned(),
+            verdict: if findings.is_empty() {
+                LeakVerdict::NoneDetected
+            } else {
+                LeakVerdict::Leak
+            },
+            max_t: curve.iter().map(|point| point.t.abs()).fold(0.0, f64::max),
+            samples: curve.len(),
+            window: self.window,
+            routine: self.routine.name(),
+            key: hex::encode(key),
+            block: hex::encode(block),
+            sites: sites::by_line(findings, &self.bench.loaded, model),
+            model,
+            order,
+            traces,
+            threshold,
+            tests,
+            seed,
+            noise,
+            zero_randomness,
+            curve,
+        }
+    }
+}
+
+fn check(settings: &LeakSettings) -> Result<(), String> {
+    let fewest = LeakSettings::FEWEST_TRACES;
+    match settings {
+        LeakSettings { order: 0 | 3.., .. } => Err("the order must be 1 or 2".into()),
+        _ if !(fewest..=u32::MAX.into()).contains(&settings.traces) => {
+            Err(format!("there must be from {fewest} to {} traces", u32::MAX))
+        }
+        _ if !(0.0..=MOST_NOISE).contains(&settings.noise) => {
+            Err(format!("the noise must be from 0 to {MOST_NOISE}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Puts `given` in `place`: all of it, or one item of `item_bytes` that is repeated.
+fn replace(
+    name: &str,
+    place: &mut [u8],
+    item_bytes: usize,
+    given: Option<&[u8]>,
+) -> Result<(), Error> {
+    let Some(given) = given else { return Ok(()) };
+    if ![item_bytes, place.len()].contains(&given.len()) {
+        return Err(Error::Usage(format!(
+            "the {name} is {item_bytes} bytes long, not {}",
+            given.len()
+        )));
+    }
+    place.iter_mut().zip(given.iter().cycle()).for_each(|(own, &byte)| *own = byte);
+    Ok(())
+}
+
+fn window(settings: &LeakSettings, samples: usize) -> Result<usize, Error> {
+    let usual = (USUAL_PAIRS / samples.max(1)).max(NARROWEST_USUAL_WINDOW);
+    let window = settings.window.unwrap_or(usual).min(samples.saturating_sub(1));
+    match (MOST_PAIRS / samples.max(1)).saturating_sub(1) {
+        widest if window > widest => {
+            Err(Error::Usage(format!("with {samples} samples, the window can be at most {widest}")))
+        }
+        _ => Ok(window),
+    }
+}

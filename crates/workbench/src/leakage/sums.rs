@@ -1,0 +1,128 @@
+//! Streaming the traces into the sums that the t-test needs.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
+use rayon::prelude::*;
+use sim::LANES;
+
+use super::statistics::Sums;
+use super::{Class, LeakTest};
+use crate::Error;
+
+/// Each class is summed in this many parts on any number of threads, so that rounding is the same.
+const PARTS: usize = 8;
+/// How many samples' pairs one task sums. Their rows stay in the host's cache.
+const TILE_SAMPLES: usize = 256;
+
+impl LeakTest {
+    /// The sums of each sample.
+    pub(super) fn sample_sums(
+        &self,
+        class: Class,
+        progress: &(dyn Fn(u64) + Sync),
+    ) -> Result<Vec<Sums>, Error> {
+        let nothing = vec![Sums::default(); self.tracer.samples().len()];
+        let level = Level::new();
+        let sum_part = |part| {
+            let mut sums = nothing.clone();
+            for batch in self.batches(class).skip(part).step_by(PARTS) {
+                if self.settings.noise > 0.0 {
+                    self.simulate(batch, |sample, values| {
+                        sums[sample].add(sum_reals(&self.measured(batch, sample, values, 0.0)))
+                    })?;
+                } else {
+                    self.simulate(batch, |sample, values| {
+                        sums[sample].add(dispatch!(level, _simd => sum_counts(values)))
+                    })?;
+                }
+                progress(batch.count as u64);
+            }
+            Ok(sums)
+        };
+        let parts = (0..PARTS)
+            .into_par_iter()
+            .with_max_len(1)
+            .map(sum_part)
+            .collect::<Result<Vec<_>, Error>>()?;
+        Ok(parts.into_iter().fold(nothing, |mut total, part| {
+            total.iter_mut().zip(part).for_each(|(total, part)| total.add(part));
+            total
+        }))
+    }
+
+    /// For each sample in turn, the sums of its centred products with itself and the next `window`.
+    pub(super) fn pair_sums(
+        &self,
+        class: Class,
+        window: usize,
+        progress: &(dyn Fn(u64) + Sync),
+    ) -> Result<Vec<Sums>, Error> {
+        let size = self.class_size(class) as f64;
+        let means: Vec<f32> = self
+            .sample_sums(class, &|_| {})?
+            .iter()
+            .map(|sums| (sums.values / size) as f32)
+            .collect();
+        let mut sums = vec![Sums::default(); means.len() * (window + 1)];
+        let (mut rows, level) = (Vec::new(), Level::new());
+        for batch in self.batches(class) {
+            self.simulate_into(batch, &mut rows)?;
+            let tiles = sums.par_chunks_mut(TILE_SAMPLES * (window + 1)).enumerate();
+            tiles.for_each_init(Vec::new, |centred, (tile, sums)| {
+                let samples =
+                    tile * TILE_SAMPLES..rows.len().min((tile + 1) * TILE_SAMPLES + window);
+                centred.clear();
+                centred.extend(samples.map(|sample| {
+                    Centred(self.measured(batch, sample, &rows[sample], means[sample]))
+                }));
+                dispatch!(level, simd => add_products(simd, centred, window, sums));
+            });
+            progress(batch.count as u64);
+        }
+        Ok(sums)
+    }
+}
+
+#[repr(align(64))]
+struct Centred([f32; LANES]);
+
+/// A count is at most 8, so neither sum overflows.
+#[inline(always)]
+fn sum_counts(values: &[u8]) -> Sums {
+    let add = |(sum, squares): (u16, u16), &value: &u8| {
+        let value = u16::from(value);
+        (sum.wrapping_add(value), squares.wrapping_add(value.wrapping_mul(value)))
+    };
+    let (sum, squares) = values.iter().fold((0, 0), add);
+    Sums { values: sum.into(), squares: squares.into() }
+}
+
+fn sum_reals(values: &[f32]) -> Sums {
+    let values = values.iter().copied().map(f64::from);
+    Sums { values: values.clone().sum(), squares: values.map(|value| value * value).sum() }
+}
+
+#[inline(always)]
+fn add_products<S: Simd>(simd: S, rows: &[Centred], window: usize, sums: &mut [Sums]) {
+    for (first, sums) in sums.chunks_mut(window + 1).enumerate() {
+        for (second, sums) in rows[first..].iter().zip(sums) {
+            // Several running sums, so that each addition need not wait for the last.
+            let mut totals = [[f32x16::splat(simd, 0.0); 2]; 4];
+            for (left, right) in
+                rows[first].0.as_chunks::<64>().0.iter().zip(second.0.as_chunks::<64>().0)
+            {
+                for (part, [values, squares]) in totals.iter_mut().enumerate() {
+                    let product = f32x16::from_slice(simd, &left[16 * part..][..16])
+                        * f32x16::from_slice(simd, &right[16 * part..][..16]);
+                    *values += product;
+                    *squares = product.mul_add(product, *squares);
+                }
+            }
+            let [a, b, c, d] = totals;
+            sums.add(Sums {
+                values: (a[0] + b[0] + c[0] + d[0]).reduce_sum().into(),
+                squares: (a[1] + b[1] + c[1] + d[1]).reduce_sum().into(),
+            });
+        }
+    }
+}
