@@ -1,11 +1,8 @@
 //! A simulated chip.
 
-use std::borrow::Cow;
-
 use isa::{ByteAddress, Cycles, Reg};
 
 use crate::engine::{outermost_return_address, stepping, tuned};
-use crate::op::Kind;
 use crate::semantics::Flags;
 use crate::state::State;
 use crate::{Cause, Fault, Limits, Observer, Program, Randomness, Stop, serial};
@@ -107,15 +104,10 @@ impl Machine {
         mut horizon: impl FnMut(&mut State) -> Cycles,
     ) -> Result<Stop, Fault> {
         let program = &*self.program.0;
-        let mut ops = Cow::Borrowed(program.ops.as_slice());
-        for stop in [limits.until, limits.through].into_iter().flatten() {
-            if let Some(op) = ops.to_mut().get_mut(stop.word().index()) {
-                op.kind = Kind::Trap;
-            }
-        }
+        let stops = [limits.until, limits.through];
         loop {
             let end = horizon(&mut self.state);
-            tuned::run(&mut self.state, program, &ops, end);
+            tuned::run(&mut self.state, program, stops, end);
             if let Some(stop) = stepping::step(&mut self.state, program, limits, &mut ())? {
                 return Ok(stop);
             }

@@ -3,7 +3,7 @@
 use isa::{Flag, Instruction, Opcode, Operand, PointerMode, data_address};
 
 /// What an operation does. Opcodes are split wherever that saves the engines a decision.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[rustfmt::skip]
 pub(crate) enum Kind {
     Add, Adc, Sub, Sbc, Subi, Sbci, Cp, Cpc, Cpi, Adiw, Sbiw,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use image::Flash;
 use isa::{ByteAddress, Cycles, Device, Flow, Instruction, Opcode, WordAddress};
 
+use crate::engine::tuned::{self, Entry};
 use crate::op::{Kind, Op};
 use crate::{Cause, Stop};
 
@@ -28,6 +29,8 @@ pub(crate) struct Decoded {
     pub ops: Vec<Op>,
     /// The [`Cost`] from each word to the next unconditional jump, with no branch taken.
     pub ahead: Vec<Cost>,
+    /// What the tuned engine runs.
+    pub entries: Vec<Entry>,
 }
 
 /// Cycles in the high half and instructions in the low, so that one subtraction counts both.
@@ -98,9 +101,11 @@ impl Program {
             slots,
             ops,
             ahead: Vec::new(),
+            entries: Vec::new(),
         };
         random_routine.into_iter().for_each(|entry| decoded.stand_in_at(entry.index()));
         decoded.set_tolls();
+        decoded.entries = tuned::entries(&decoded.ops);
         Self(Arc::new(decoded))
     }
 
