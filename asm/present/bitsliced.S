@@ -25,7 +25,7 @@
 ; unslice    in: slices    out: eight blocks at Y
 ;            clobbers: r0..r7, r18, r19, Y, Z, flags
 
-#include "sbox.inc"
+#include "slices.inc"
 
 ; The four slices that enter an S-box, x0 the least significant, and copies of
 ; them. The order lets movw copy two at a time.
@@ -43,58 +43,6 @@
 #define y1 copy0
 #define y2 x3
 #define y3 x0
-
-; The same registers during transposition: a matrix of 8 by 8 bits.
-#define row0 r0
-#define row1 r1
-#define row2 r2
-#define row3 r3
-#define row4 r4
-#define row5 r5
-#define row6 r6
-#define row7 r7
-
-; The key register, byte 0 the least significant. The round key is key9..key2.
-#define key9 r8
-#define key8 r9
-#define key7 r10
-#define key6 r11
-#define key5 r12
-#define key4 r13
-#define key3 r14
-#define key2 r15
-#define key1 r16
-#define key0 r17
-
-#define temp  r18
-#define round r19   /* four times the round number */
-#define count r19   /* outside the rounds: bytes of a block still to do */
-
-#define XL r26
-#define YL r28
-#define ZL r30
-#define ZH r31
-
-    .section .bss.slices,"aw",@nobits
-slices:
-    .space 64
-
-; Entry x, XORed into a byte whose high nibble is x, substitutes that nibble.
-; The thesis has a 256-byte table here, which is a little faster.
-    .section .progmem.key_sbox,"a",@progbits
-key_sbox:
-    .set .Lnibble, 0
-    .rept 16
-        sbox_value .Lresult, .Lnibble, 0
-        .byte (.Lnibble ^ .Lresult) << 4
-        .set .Lnibble, .Lnibble + 1
-    .endr
-
-; Skipping com takes as long as running it, so the time does not show the key.
-.macro add_key_bit target, key, bit
-    sbrc \key, \bit
-    com \target
-.endm
 
 ; y3..y0 = S(x3..x0). An AVR gate overwrites one of its inputs, so four values
 ; must be copied first.
@@ -139,14 +87,6 @@ permutation_\n:
     std Y + \n + 48, y3
 .endm
 
-; Moves key9..key2 down two bytes, into key7..key0.
-.macro shift_key_two_bytes
-    movw key1, key3
-    movw key3, key5
-    movw key5, key7
-    movw key7, key9
-.endm
-
     .section .text.encrypt,"ax",@progbits
     .global encrypt
     .type encrypt, @function
@@ -175,42 +115,11 @@ start_round:
     nibble_round 15, key9
 
 key_schedule:
-    ; The counter belongs in bits 19..15, across two bytes. Before the rotation
-    ; those are bits 38..34, all in one.
-    eor key4, round
-
-    ; Left by 61 is right by 19: two whole bytes, then three bits.
-    movw XL, key1
-    shift_key_two_bytes
-    movw key9, XL
-    mov temp, key0              ; supplies the bits that wrap round
-    .rept 3
-        lsr temp
-        ror key9
-        ror key8
-        ror key7
-        ror key6
-        ror key5
-        ror key4
-        ror key3
-        ror key2
-        ror key1
-        ror key0
-    .endr
-
-    movw XL, ZL                 ; lpm needs Z
-    mov ZL, key9
-    swap ZL
-    andi ZL, 15
-    ldi ZH, 0
-    subi ZL, lo8(-(key_sbox))
-    sbci ZH, hi8(-(key_sbox))
-    lpm temp, Z
-    eor key9, temp
+    next_key                    ; the thesis has a faster, 256-byte table here
 
 next_round:
     movw ZL, YL                 ; the areas change roles
-    movw YL, XL
+    movw YL, XL                 ; next_key left the old Z there
     subi round, -4
     brmi add_last_key           ; 4 * 32 sets the sign bit
     rjmp start_round            ; too far for a branch
@@ -234,95 +143,4 @@ encrypted:
     ret
     .size encrypt, . - encrypt
 
-; Shifts `register` by 1, 2 or 4 bits with `step`, which is lsl or lsr. For 4
-; it rotates, which is as good wherever the other nibble is masked or zero.
-.macro shift_by distance, step, register
-    .if \distance == 4
-        swap \register
-    .else
-        .rept \distance
-            \step \register
-        .endr
-    .endif
-.endm
-
-; Exchanges the bits of `second` under `mask` with the bits of `first` that lie
-; `distance` places higher.
-.macro exchange first, second, distance, mask
-    mov temp, \first
-    shift_by \distance, lsr, temp
-    eor temp, \second
-    andi temp, \mask
-    eor \second, temp
-    shift_by \distance, lsl, temp
-    eor \first, temp
-.endm
-
-; Bit i of row j changes places with bit j of row i: the off-diagonal quarters
-; of the matrix are exchanged, then those of each quarter, and so on.
-    .section .text.transpose,"ax",@progbits
-    .type transpose, @function
-transpose:
-    exchange row0, row4, 4, 0x0f
-    exchange row1, row5, 4, 0x0f
-    exchange row2, row6, 4, 0x0f
-    exchange row3, row7, 4, 0x0f
-    exchange row0, row2, 2, 0x33
-    exchange row1, row3, 2, 0x33
-    exchange row4, row6, 2, 0x33
-    exchange row5, row7, 2, 0x33
-    exchange row0, row1, 1, 0x55
-    exchange row2, row3, 1, 0x55
-    exchange row4, row5, 1, 0x55
-    exchange row6, row7, 1, 0x55
-    ret
-    .size transpose, . - transpose
-
-; Each pass turns the same byte of all eight blocks into eight slices. The top
-; byte comes first, so the slices are filled from the top down.
-    .section .text.slice,"ax",@progbits
-    .global slice
-    .type slice, @function
-slice:
-    ldi ZL, lo8(slices + 64)
-    ldi ZH, hi8(slices + 64)
-    ldi count, 8
-slice_byte:
-    ld row0, Y+
-    .set .Loffset, 7            ; block 1, now that Y has moved on
-    .irp row, row1, row2, row3, row4, row5, row6, row7
-        ldd \row, Y + .Loffset
-        .set .Loffset, .Loffset + 8
-    .endr
-    rcall transpose
-    .irp row, row7, row6, row5, row4, row3, row2, row1, row0
-        st -Z, \row
-    .endr
-    dec count
-    brne slice_byte
-    ret
-    .size slice, . - slice
-
-; A transposition is its own inverse, so only the loads and stores differ.
-    .section .text.unslice,"ax",@progbits
-    .global unslice
-    .type unslice, @function
-unslice:
-    ldi ZL, lo8(slices + 64)
-    ldi ZH, hi8(slices + 64)
-    ldi count, 8
-unslice_byte:
-    .irp row, row7, row6, row5, row4, row3, row2, row1, row0
-        ld \row, -Z
-    .endr
-    rcall transpose
-    st Y+, row0
-    .set .Loffset, 7
-    .irp row, row1, row2, row3, row4, row5, row6, row7
-        std Y + .Loffset, \row
-        .set .Loffset, .Loffset + 8
-    .endr
-    dec count
-    brne unslice_byte
-    ret
-    .size unslice, . - unslice
+#include "transpose.inc"
