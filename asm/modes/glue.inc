@@ -2,25 +2,42 @@
 ;
 ; The macros init_key, encrypt_group and decrypt_group come from the bench
 ; config. Each takes the context in r25:r24 and the key or the blocks in
-; r23:r22, puts the operands where the cipher wants them, and calls it.
+; r23:r22, puts the operands where the cipher wants them, and calls it. For a
+; masked cipher, r23:r22 points at their shares.
+
+#if SHARES == 1
+#define SPLIT_SAVED 0
+#endif
 
 ; void init(ctx, key)
 begin_function PREFIX_init
-    save INIT_SAVED
+    save INIT_SAVED | SPLIT_SAVED
+#if SHARES > 1
+    split_into_shares KEY_BYTES
     init_key
-    restore INIT_SAVED
+    drop_from_stack SHARES*KEY_BYTES
+#else
+    init_key
+#endif
+    restore INIT_SAVED | SPLIT_SAVED
     ret
 end_function PREFIX_init
 
 ; Runs `group` on each whole group of the r21:r20 blocks at r23:r22. It leaves
 ; r23:r22 at the rest, and r20 at their number less BLOCKS.
 .macro whole_groups group, saved
-    save \saved
+    save \saved | SPLIT_SAVED
     rjmp 2f
 1:  .irp number, 20, 21, 22, 23, 24, 25
         push r\number
     .endr
+#if SHARES > 1
+    split_into_shares GROUP_BYTES
     \group
+    join_shares GROUP_BYTES, 2
+#else
+    \group
+#endif
     .irp number, 25, 24, 23, 22, 21, 20
         pop r\number
     .endr
@@ -30,7 +47,7 @@ end_function PREFIX_init
     sbci r21, 0
     brcs 3f
     rjmp 1b
-3:  restore \saved
+3:  restore \saved | SPLIT_SAVED
     ret
 .endm
 

@@ -30,6 +30,11 @@ const MARKS: &[Mark] = &[
         applies: |row, _| row.sliced_by_harness,
     },
     Mark {
+        sign: 'r',
+        meaning: "draws random bytes; the generator's own time is in no figure",
+        applies: |row, _| row.random_bytes.is_some(),
+    },
+    Mark {
         sign: 'v',
         meaning: "checked against its config's vectors only",
         applies: |row, _| row.checked.against == Reference::Vectors,

@@ -1,7 +1,7 @@
 //! What a table of results says below its rows.
 
 use isa::Device;
-use workbench::{KeySchedule, Measurement, Phase, Results, Scenario};
+use workbench::{KeySchedule, Measurement, Phase, RandomUse, Results, Scenario};
 
 use crate::marks;
 
@@ -55,11 +55,24 @@ pub(crate) fn grouped<'a>(
     groups.into_iter()
 }
 
+fn random_note(random: RandomUse, blocks: usize) -> Option<String> {
+    let per_block = random.encrypt.or(random.decrypt)? as f64 / blocks as f64;
+    let for_key =
+        random.setup.filter(|&bytes| bytes > 0).map(|bytes| format!(", {bytes} for setup"));
+    let rounded = (100.0 * per_block).round() / 100.0;
+    let unit = if rounded == 1.0 { "byte" } else { "bytes" };
+    Some(format!("{rounded} random {unit} a block{}", for_key.unwrap_or_default()))
+}
+
 fn row_note(row: &Measurement, results: &Results) -> Option<String> {
     let mut parts = Vec::new();
     if row.blocks > 1 && matches!(results.scenario, Scenario::Core | Scenario::CCall) {
         parts.push(format!("cycles are for {} blocks", row.blocks));
     }
+    if row.shares > 1 {
+        parts.push(format!("{} shares", row.shares));
+    }
+    parts.extend(row.random_bytes.and_then(|random| random_note(random, row.blocks)));
     parts.extend(row.cycles.transpose.map(|cycles| format!("transposing takes {cycles} more")));
     if let Some(ranges) = row.cycles_range {
         for (name, range) in Phase::all().iter().map(|&phase| (phase.name(), ranges.of(phase))) {

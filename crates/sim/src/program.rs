@@ -80,6 +80,11 @@ impl Program {
         Self::decode(&self.0.programmed, self.0.device, Some(entry.word()))
     }
 
+    /// Where the routine that [`Self::with_random_routine`] replaced starts.
+    pub fn random_routine(&self) -> Option<ByteAddress> {
+        self.0.random_routine.map(WordAddress::byte)
+    }
+
     /// The same, with `bytes` programmed from `start` on.
     pub fn with_bytes(&self, start: ByteAddress, bytes: &[u8]) -> Self {
         let mut flash = self.0.programmed.clone();

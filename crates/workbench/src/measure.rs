@@ -60,7 +60,7 @@ pub(crate) fn figures(
         checked: Checked { against: verified.reference, cases: verified.cases.len() },
         blocks,
         shares: variant.shares,
-        random_bytes: variant.random.as_ref().map(|_| random_use(verified, blocks)),
+        random_bytes: random_use(verified, &cycles, blocks),
         key_schedule: variant.key_schedule(),
         flash,
         sram: footprint.sram,
@@ -84,17 +84,20 @@ pub(crate) fn figures(
     }
 }
 
-fn random_use(verified: &Verified, blocks: usize) -> RandomUse {
+/// The random bytes of each phase that has `cycles`.
+fn random_use(verified: &Verified, cycles: &Phases<Cycles>, blocks: usize) -> Option<RandomUse> {
+    verified.bench.variant.random.as_ref()?;
     let most = |phase| {
+        cycles.of(phase)?;
         verified.trials.iter().filter_map(|trial| trial.random_bytes.get(&phase).copied()).max()
     };
     let [setup, encrypt, decrypt] = [Phase::Setup, Phase::Encrypt, Phase::Decrypt].map(most);
-    RandomUse {
+    Some(RandomUse {
         setup,
         encrypt,
         decrypt,
         per_block: encrypt.map(|bytes| bytes as f64 / blocks as f64),
-    }
+    })
 }
 
 /// Checks the bare routines. What only another device makes impossible is no failure.

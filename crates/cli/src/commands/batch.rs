@@ -54,6 +54,9 @@ pub struct Arguments {
     /// The file of output records. It is written only if every record runs to its end
     #[arg(long, value_name = "OUT.bin")]
     to: PathBuf,
+    /// Stand in for this routine: it returns a byte in r24, from a stream that the record seeds
+    #[arg(long, value_name = "AT")]
+    random: Option<String>,
     /// Fail once a record has taken this many cycles
     #[arg(long, value_name = "N", value_parser = address::number, default_value = "1000000000")]
     max_cycles: u64,
@@ -98,7 +101,8 @@ impl Summary {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     arguments.jobs.start()?;
-    let loaded = arguments.build.load(&arguments.program)?;
+    let loaded =
+        super::exec::with_random(arguments.build.load(&arguments.program)?, &arguments.random)?;
     let script = script(arguments, &loaded)?;
     let mut records = Records::open(arguments, &script)?;
     let mut draft = Draft::new(&arguments.to)?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use isa::{ByteAddress, Cycles, Flag, Reg};
 use serde::Serialize;
-use sim::{Fault, Limits, Machine, Stop};
+use sim::{Fault, Limits, Machine, Randomness, Stop};
 use workbench::address;
 use workbench::program::Loaded;
 
@@ -37,6 +37,15 @@ pub struct Arguments {
     /// Show this many bytes at the end
     #[arg(long, value_name = "LOC:LEN")]
     get: Vec<String>,
+    /// Stand in for this routine: it returns a random byte in r24, and costs only its call
+    #[arg(long, value_name = "AT")]
+    random: Option<String>,
+    /// Which stream of random bytes
+    #[arg(long, value_name = "N", value_parser = address::number, default_value = "0", requires = "random")]
+    seed: u64,
+    /// Start this many bytes into that stream
+    #[arg(long, value_name = "N", value_parser = skip, default_value = "0", requires = "random")]
+    skip: u32,
     /// Fail once this many cycles have passed
     #[arg(long, value_name = "N", value_parser = address::number, default_value = "1000000000")]
     max_cycles: u64,
@@ -67,8 +76,12 @@ fn port(text: &str) -> Result<u16, String> {
     address::number(text)?.try_into().map_err(|_| "a port is at most 65535".into())
 }
 
+fn skip(text: &str) -> Result<u32, String> {
+    address::number(text)?.try_into().map_err(|_| format!("it is at most {}", u32::MAX))
+}
+
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
-    let loaded = arguments.build.load(&arguments.program)?;
+    let loaded = with_random(arguments.build.load(&arguments.program)?, &arguments.random)?;
     let (image, device) = (&loaded.image, loaded.device());
     let at = |flag, text: &Option<String>, find: fn(&Loaded, &str) -> _| {
         text.as_ref().map(|text| blame(flag, text, find(&loaded, text))).transpose()
@@ -82,6 +95,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let gets = gets.collect::<Result<Vec<_>, _>>()?;
 
     let mut machine = prepare(&loaded, entry.is_some(), &arguments.set)?;
+    machine.set_randomness(Randomness::seeded(arguments.seed).after(arguments.skip as usize));
     let mut console = Console::default();
     let ending = match entry.map_or(Ok(()), |entry| machine.call(entry)) {
         Ok(()) => run_to_end(arguments, &loaded, &mut machine, &limits, &mut console),
@@ -120,6 +134,15 @@ fn run_to_end(
         }
     }
     Ok(Some(machine.run_with_serial(limits, |bytes| console.receive(bytes))))
+}
+
+/// `loaded`, with the routine that `--random` names replaced.
+pub fn with_random(mut loaded: Loaded, random: &Option<String>) -> anyhow::Result<Loaded> {
+    if let Some(text) = random {
+        let entry = blame("random", text, loaded.instruction(text))?;
+        loaded.program = loaded.program.with_random_routine(entry);
+    }
+    Ok(loaded)
 }
 
 /// The machine that a run starts from, with each `--set` applied.

@@ -108,7 +108,10 @@ impl SingleThreadBase for Debuggee<'_> {
         match self.place(start, bytes.len())? {
             Place::Flash(start) => {
                 self.flash.write(start, bytes);
-                self.machine.reflash(&Program::new(&self.flash, self.device()));
+                let program = Program::new(&self.flash, self.device());
+                let random = self.machine.program().random_routine();
+                let replaced = random.map(|entry| program.with_random_routine(entry));
+                self.machine.reflash(&replaced.unwrap_or(program));
                 Ok(())
             }
             Place::Data(start) => (start..).zip(bytes).try_for_each(|(address, &byte)| {

@@ -5,6 +5,7 @@ use isa::Device;
 use peers::{End, Firmware, Gcc, Simavr};
 use workbench::Variant;
 
+use super::masked::{GENERATOR, GENERATOR_CYCLES};
 use crate::avr_gcc::bundled_variants;
 use crate::support::Folder;
 
@@ -81,6 +82,8 @@ fn assert_every_function_is_right(variant: &Variant, firmware: &Firmware, end: &
         "{} changed a kept register",
         variant.name()
     );
+    let r1_seen = end.read(firmware.address("r1_seen") as u16, 1);
+    assert_eq!(r1_seen, [0], "{} called C with r1 not zero", variant.name());
 }
 
 #[test]
@@ -91,7 +94,8 @@ fn every_function_of_every_variant_is_right_and_takes_the_c_call_cycles() {
         let build = |device| {
             let build = build_for(device)
                 .file("clutter.S", CLUTTER)
-                .file("probe.S", include_str!("probe.S"));
+                .file("probe.S", include_str!("probe.S"))
+                .file("generator.S", GENERATOR);
             with_export(build.file("main.c", include_str!("every_function.c")), &folder, "cipher")
         };
         let interrupted = build("atmega2560").flags(["-DINTERRUPTS"]).build().unwrap();
@@ -114,7 +118,9 @@ fn every_function_of_every_variant_is_right_and_takes_the_c_call_cycles() {
                 variant.name()
             ))
             .json();
-        let cycles = &json["results"][0]["cycles"];
+        let (cycles, drawn) = (&json["results"][0]["cycles"], &json["results"][0]["random_bytes"]);
+        let [setup, encrypt] = [(setup, "setup"), (encrypt, "encrypt")]
+            .map(|(cycles, phase)| cycles - GENERATOR_CYCLES * drawn[phase].as_u64().unwrap_or(0));
         assert_eq!(
             (&cycles["setup"], &cycles["encrypt"]),
             (&setup.into(), &encrypt.into()),

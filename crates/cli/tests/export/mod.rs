@@ -1,6 +1,7 @@
 //! `export`, and the glue for conventions that no bundled variant has.
 
 mod linked;
+mod masked;
 
 use crate::support::{Folder, TOY_ROUTINE, TOY_SOURCE, assert_snapshot, toy};
 

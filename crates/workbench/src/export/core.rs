@@ -6,6 +6,7 @@ use std::path::Path;
 
 use image::{Image, SourceFile, Space, without_dots};
 
+use super::wrapper::Wrapper;
 use crate::Variant;
 
 /// The name that the glue knows one of the variant's symbols by.
@@ -20,6 +21,7 @@ pub(super) fn stand_alone(
     image: &Image,
     prefix: &str,
     used: &BTreeSet<String>,
+    wrapper: Option<&Wrapper>,
 ) -> String {
     let mut text = String::new();
     for (name, value) in variant.defines() {
@@ -45,6 +47,11 @@ pub(super) fn stand_alone(
         }
         ending.extend(used.iter().map(|name| format!("    .global {name}\n")));
     }
+    // The variant may have given the firmware's generator's name to a label of its own.
+    let generator = format!("{prefix}_random");
+    if image.symbol(&generator).is_some() && !text.contains(&format!("#define {generator} ")) {
+        _ = writeln!(text, "#define {generator} {prefix}_own_random");
+    }
     let has_bss = image
         .sections
         .iter()
@@ -60,8 +67,14 @@ pub(super) fn stand_alone(
         }
     }
     text.push('\n');
-    Inliner { variant, image, open: Vec::new(), text: &mut text }.add(source);
-    text + &ending
+    let mut inliner =
+        Inliner { variant, image, wrapper, has_wrapper: false, open: Vec::new(), text: &mut text };
+    inliner.add(source);
+    match wrapper.filter(|_| inliner.has_wrapper) {
+        // Its macro comes first, where none of the variant's `#define`s can change it.
+        Some(wrapper) => format!("{}\n{text}{ending}{}", wrapper.definition, wrapper.guard()),
+        None => text + &ending,
+    }
 }
 
 /// Moves a table to the sections that the linker places first, where `lpm` is sure to reach it.
@@ -75,6 +88,8 @@ fn in_low_flash(line: &str) -> String {
 struct Inliner<'a> {
     variant: &'a Variant,
     image: &'a Image,
+    wrapper: Option<&'a Wrapper>,
+    has_wrapper: bool,
     /// The files being copied, outermost first.
     open: Vec<&'a Path>,
     text: &'a mut String,
@@ -99,9 +114,14 @@ impl<'a> Inliner<'a> {
         });
         // The copy is preprocessed, so what was a comment must not become a directive.
         let has_hash_comments = self.open[0].extension().is_some_and(|extension| extension == "s");
-        let mut lines = source.text.lines().filter(|line| !is_once(line));
-        while let Some(line) = lines.next() {
-            if has_hash_comments && line.trim_start().starts_with('#') {
+        let mut lines = source.text.lines().zip(1..).filter(|(line, _)| !is_once(line));
+        while let Some((line, number)) = lines.next() {
+            if let Some(wrapper) =
+                self.wrapper.filter(|it| it.starts_at(self.image, source, number))
+            {
+                *self.text += &wrapper.placed_in(line);
+                self.has_wrapper = true;
+            } else if has_hash_comments && line.trim_start().starts_with('#') {
                 _ = writeln!(self.text, "; {}", line.replace("/*", "/ *").trim_end_matches('\\'));
             } else if let Some((included, rest)) = self.included_by(line, source) {
                 // A file that includes itself does so behind a guard.
@@ -113,7 +133,9 @@ impl<'a> Inliner<'a> {
                 _ = writeln!(self.text, "{rest}");
             } else if self.is_overridden(line) {
                 *self.text += "/* set at the top of this file */\n";
-                std::iter::once(line).chain(&mut lines).find(|line| !line.ends_with('\\'));
+                std::iter::once((line, number))
+                    .chain(&mut lines)
+                    .find(|(line, _)| !line.ends_with('\\'));
             } else {
                 _ = writeln!(self.text, "{}", in_low_flash(line));
             }

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use image::Space;
 use isa::Reg;
 
 use super::route::{Route, Router};
 use super::templates::{Templates, inert};
+use super::wrapper::Wrapper;
 use super::{core, emit, portability};
 use crate::bench::Verified;
 use crate::config::{Operand, Phase};
@@ -30,6 +32,7 @@ pub(crate) struct Library {
     pub variant: Variant,
     pub prefix: String,
     pub context_bytes: usize,
+    pub(super) wrapper: Option<Wrapper>,
     templates: Templates,
     /// The variant's own sources, by file name.
     cores: Vec<(String, String)>,
@@ -53,9 +56,11 @@ impl Library {
 
         let mut router = Router::new(variant, image, prefix);
         let mut operands = format!(
-            "#define BLOCK_BYTES {}\n#define BLOCKS {}\n#define HAS_DECRYPT {}\n",
+            "#define KEY_BYTES {}\n#define BLOCK_BYTES {}\n#define BLOCKS {}\n#define SHARES {}\n#define HAS_DECRYPT {}\n",
+            variant.key_bytes,
             variant.block_bytes,
             variant.blocks(),
+            variant.shares,
             u8::from(variant.decrypt.is_some())
         );
         let init = router.init(variant.setup.as_ref().zip(plan.setup.as_ref()))?;
@@ -80,6 +85,12 @@ impl Library {
             );
         }
 
+        let wrapper = variant.random.as_ref().map(|random| {
+            let routine = router.static_address(random.get_ref(), Space::Flash)?;
+            Wrapper::new(&verified.bench.loaded, routine, &templates.random, prefix)
+        });
+        let wrapper = wrapper.transpose()?;
+
         let units = variant.build_paths();
         let cores = units.iter().zip(1..).filter_map(|(path, number)| {
             let source = image.sources.iter().find(|source| source.path == *path)?;
@@ -88,7 +99,17 @@ impl Library {
             } else {
                 format!("{prefix}_core{number}.S")
             };
-            Some((name, core::stand_alone(source, variant, image, prefix, &router.symbols)))
+            Some((
+                name,
+                core::stand_alone(
+                    source,
+                    variant,
+                    image,
+                    prefix,
+                    &router.symbols,
+                    wrapper.as_ref(),
+                ),
+            ))
         });
         Ok(Self {
             variant: variant.clone(),
@@ -97,7 +118,14 @@ impl Library {
             templates: templates.clone(),
             cores: cores.collect(),
             operands,
+            wrapper,
         })
+    }
+
+    /// The C function that the firmware must supply, if it needs random bytes.
+    pub fn generator(&self) -> Option<String> {
+        (self.variant.shares > 1 || self.wrapper.is_some())
+            .then(|| format!("{}_random", self.prefix))
     }
 
     /// What the files' first lines call it.
@@ -110,9 +138,11 @@ impl Library {
 
     /// The `.S` files, by name, with these modes. `check` goes at the top of each.
     pub fn sources(&self, modes: &[Mode], check: &str) -> Vec<(String, String)> {
-        let Templates { common, glue, ctr, cbc, .. } = &self.templates;
+        let Templates { common, shares, glue, ctr, cbc, .. } = &self.templates;
         let named = |template: &String| template.replace("PREFIX_", &format!("{}_", self.prefix));
-        let mut parts = vec![self.operands.clone(), named(common), named(glue)];
+        let mut parts = vec![self.operands.clone(), named(common)];
+        parts.extend((self.variant.shares > 1).then(|| named(shares)));
+        parts.push(named(glue));
         parts.extend(
             [(Mode::Ctr, ctr), (Mode::Cbc, cbc)]
                 .iter()

@@ -6,6 +6,7 @@ mod library;
 mod portability;
 mod route;
 mod templates;
+mod wrapper;
 
 use isa::Device;
 
@@ -18,7 +19,7 @@ use crate::footprint::Footprint;
 use crate::scenario::Job;
 use crate::{Error, Variant};
 
-/// What the example's `main` takes beyond its operands.
+/// What the example's `main` and generator take beyond its operands.
 const EXAMPLE_FRAME_BYTES: u32 = 8;
 
 /// A file of an export.
@@ -84,6 +85,8 @@ pub fn export(
         ("BLOCK_BYTES", variant.block_bytes.to_string()),
         ("BLOCKS", variant.blocks().to_string()),
         ("HAS_DECRYPT", u8::from(variant.decrypt.is_some()).to_string()),
+        ("SHARES", variant.shares.to_string()),
+        ("NEEDS_RANDOM", u8::from(library.generator().is_some()).to_string()),
         ("STACK_BYTES", needs.stack[0].to_string()),
         ("LONG_STACK_BYTES", needs.stack[1].to_string()),
         ("CONTEXT_BYTES", library.context_bytes.to_string()),
@@ -133,7 +136,8 @@ impl Needs {
             "atmega128",
         )?;
         // An ATtiny's `rcall` is a word shorter than the `call` that was measured.
-        let calls = 2 * variant.steps().count() as u32;
+        let draws = 2 * usize::from(variant.shares > 1) + usize::from(variant.random.is_some());
+        let calls = 2 * (variant.steps().count() + draws) as u32;
         Ok(Self {
             flash: least.relocated_flash.total - calls,
             sram: least.sram.data + least.sram.stack,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use isa::Device;
 
-use super::{Library, Mode};
+use super::{Library, Mode, wrapper};
 use crate::cases::Case;
 use crate::footprint::Footprint;
 use crate::scenario::Job;
@@ -33,6 +33,9 @@ pub(super) fn check(library: &Library, cases: &[Case]) -> Result<(), String> {
         })
     };
     let first = run("", "it does not work on another device, at another address, or through C")?;
+    if library.wrapper.as_ref().is_some_and(|it| !it.is_in_place(&first.bench.loaded)) {
+        return Err(wrapper::MISPLACED.into());
+    }
     if let Some(warning) = warnings::unset_reads(&first).into_iter().next() {
         return Err(warning);
     }

@@ -15,7 +15,7 @@ use crate::harness::RoutinePlan;
 pub(super) enum Base {
     /// The first argument.
     Context,
-    /// The second argument: the key or the blocks.
+    /// The second argument: the key or the blocks, or the shares that the glue has made of them.
     Data,
     /// An address that the linker knows.
     Static(String),
@@ -78,6 +78,8 @@ pub(super) struct Router<'a> {
     /// The size of the static buffer for operands that cannot be used where the caller has them.
     pub scratch_bytes: usize,
     scratch_in_use: usize,
+    /// Whether the key is the glue's own shares of it, which nothing needs after this routine.
+    may_destroy_key: bool,
     /// The variant's symbols that the glue names.
     pub symbols: BTreeSet<String>,
 }
@@ -87,7 +89,7 @@ impl<'a> Router<'a> {
         let keeps_key = variant
             .routines()
             .any(|(phase, routine)| phase != Phase::Setup && routine.names(Operand::Key));
-        let kept_key_bytes = if keeps_key { variant.key_bytes } else { 0 };
+        let kept_key_bytes = if keeps_key { variant.key_bytes * variant.shares } else { 0 };
         Self {
             variant,
             image,
@@ -95,6 +97,7 @@ impl<'a> Router<'a> {
             kept_key_bytes,
             scratch_bytes: 0,
             scratch_in_use: 0,
+            may_destroy_key: false,
             symbols: BTreeSet::new(),
         }
     }
@@ -117,6 +120,9 @@ impl<'a> Router<'a> {
 
     pub fn route(&mut self, routine: &Routine, plan: &RoutinePlan) -> Result<Route, String> {
         self.scratch_in_use = 0;
+        let key_takers = routine.steps.iter().filter(|it| it.places.contains_key(&Operand::Key));
+        self.may_destroy_key =
+            self.variant.shares > 1 && plan.phase == Phase::Setup && key_takers.count() == 1;
         let mut route = Route::default();
         let mut holders = BTreeMap::new();
         for (step, planned) in routine.steps.iter().zip(&plan.calls) {
@@ -188,8 +194,9 @@ impl<'a> Router<'a> {
                 &Place::Buffer { pointer, offset } => {
                     let is_alone = step.places.values().filter(|other| matches!(other.get_ref(), Place::Buffer { pointer: own, .. } if *own == pointer)).count() == 1;
                     // A routine may destroy its key, so that is never used where the caller has it.
-                    let is_shared =
-                        operand != Operand::Key && order.is_sorted() && self.variant.align == 1;
+                    let is_shared = (operand != Operand::Key || self.may_destroy_key)
+                        && order.is_sorted()
+                        && self.variant.align == 1;
                     let block_is_home = step.places.contains_key(&Operand::Block)
                         && holders
                             .get(&Operand::Block)
@@ -283,7 +290,7 @@ impl<'a> Router<'a> {
         Address(Base::Static("scratch".into()), start as i32)
     }
 
-    fn static_address(&mut self, text: &str, space: Space) -> Result<String, String> {
+    pub fn static_address(&mut self, text: &str, space: Space) -> Result<String, String> {
         self.label_address(text, Some(space))
             .map_err(|()| format!("`{text}` is a fixed address, and a linker can move only labels"))
     }

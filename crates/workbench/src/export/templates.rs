@@ -10,6 +10,8 @@ use crate::Error;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Templates {
     pub(super) common: String,
+    pub(super) shares: String,
+    pub(super) random: String,
     pub(super) glue: String,
     pub(super) ctr: String,
     pub(super) cbc: String,
@@ -29,6 +31,8 @@ impl Templates {
         };
         Ok(Self {
             common: read("common.inc")?,
+            shares: read("shares.inc")?,
+            random: read("random.inc")?,
             glue: read("glue.inc")?,
             ctr: read("ctr.inc")?,
             cbc: read("cbc.inc")?,

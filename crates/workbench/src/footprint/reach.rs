@@ -123,7 +123,11 @@ impl<'a> Walk<'a> {
         {
             return;
         }
-        let Some(instruction) = program.instruction(address) else { return };
+        // The generator is the firmware's, so its bytes are no more counted than its cycles.
+        let is_generator = program.random_routine() == Some(address);
+        let Some(instruction) = program.instruction(address).filter(|_| !is_generator) else {
+            return;
+        };
         for offset in 0..instruction.words() {
             let start = device.step(word, offset.into()).byte().index();
             self.reach.code[start] |= self.own;

@@ -246,9 +246,13 @@ impl Planner<'_> {
         let (image, device) = (&self.loaded.image, self.loaded.device());
         let size = self.variant.placed_bytes(operand);
         let from = |start: u16| (start..).take(size.unwrap_or(0)).collect();
+        let in_shares = match self.variant.shares {
+            shares if shares > 1 && operand != Operand::Context => format!(" in {shares} shares"),
+            _ => String::new(),
+        };
         let cells: Cells = self.variant.document.parse(place, |place| match (place, size) {
             (Place::Registers(registers), Some(size)) if size != registers.len() => Err(format!(
-                "the {operand} is {size} bytes long, but this is {} registers",
+                "the {operand} is {size} bytes long{in_shares}, but this is {} registers",
                 registers.len()
             )),
             (Place::Registers(registers), _) => {

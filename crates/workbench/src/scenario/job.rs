@@ -42,6 +42,13 @@ impl Job {
         let (mut sources, block_bytes) =
             (library.sources(&[self.mode], ""), library.variant.block_bytes);
         sources.insert(0, ("in front.S".into(), in_front.into()));
+        // The harness stands in for the firmware's generator, so all that leads to it is measured.
+        let generator = library.generator();
+        sources.extend(generator.iter().map(|name| {
+            let stub =
+                format!(".section .text.{name},\"ax\",@progbits\n.global {name}\n{name}: ret\n");
+            ("the generator.S".into(), stub)
+        }));
         let names: Vec<&String> = sources.iter().map(|(name, _)| name).collect();
         // The counter or IV and the data are one operand, so that both are checked.
         let call = |direction: &str| match self.mode {
@@ -59,6 +66,7 @@ impl Job {
             device.name,
             call("encrypt")
         );
+        config.extend(generator.map(|name| format!("random = '{name}'\n")));
         if self.decrypts {
             config += &format!("decrypt.call = '{prefix}_{}'\n", call("decrypt"));
         }

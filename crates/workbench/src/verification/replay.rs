@@ -52,6 +52,11 @@ fn command(bench: &Bench, call: &Call, machine: &Machine) -> Option<String> {
     flag("--entry", call.entry.to_string());
     call.limits.until.iter().for_each(|at| flag("--until", at.to_string()));
     call.limits.through.iter().for_each(|at| flag("--through", at.to_string()));
+    if let Some((entry, seed)) = loaded.program.random_routine().zip(machine.randomness().seed()) {
+        flag("--random", entry.to_string());
+        flag("--seed", format!("{seed:#x}"));
+        flag("--skip", machine.randomness().drawn().to_string());
+    }
 
     let (fresh, device) = (bench.machine(&[]), loaded.device());
     let below_return_address = 0..=device.sram_end - u16::from(device.return_address_bytes());

@@ -1,0 +1,86 @@
+//! The wrapper round the firmware's generator, which takes the place of a `random` routine.
+//!
+//! It goes into the variant's own source, at the routine's label. So every way of reaching the
+//! routine reaches it, with no jump between.
+
+use image::{Content, Image, SourceFile, SourceLine};
+use isa::ByteAddress;
+
+use crate::program::Loaded;
+
+/// Why a variant has no library, if its routine's label did not come out at the wrapper.
+pub(super) const MISPLACED: &str =
+    "its `random` routine cannot be replaced: write its label as `name:`, outside any macro";
+
+#[derive(Clone)]
+pub(super) struct Wrapper {
+    /// The routine, by its label's public name.
+    pub routine: String,
+    /// The wrapper's own label.
+    pub label: String,
+    /// The macro that it comes from.
+    pub definition: String,
+    invocation: String,
+    /// The line of the routine's first instruction.
+    line: SourceLine,
+}
+
+impl Wrapper {
+    pub fn new(
+        loaded: &Loaded,
+        routine: String,
+        template: &str,
+        prefix: &str,
+    ) -> Result<Self, String> {
+        let span = loaded.program.random_routine().and_then(|entry| loaded.image.span_at(entry));
+        Ok(Self {
+            routine,
+            label: format!("{prefix}_random_wrapper"),
+            definition: template.replace("PREFIX_", &format!("{prefix}_")),
+            invocation: format!("{prefix}_wrap_random {}", u8::from(reads_far_flash(loaded))),
+            line: span.and_then(|span| span.macro_call.or(span.line)).ok_or(MISPLACED)?,
+        })
+    }
+
+    /// Whether the routine starts on that line of `source`.
+    pub fn starts_at(&self, image: &Image, source: &SourceFile, number: u32) -> bool {
+        number == self.line.number
+            && image.sources.get(self.line.file).is_some_and(|own| own.path == source.path)
+    }
+
+    /// `line`, with the wrapper after its labels. The routine's own code stays, unless it is a stub.
+    pub fn placed_in(&self, line: &str) -> String {
+        let is_name =
+            |text: &str| text.trim().chars().all(|c| c.is_alphanumeric() || "_.$".contains(c));
+        let mut rest = line;
+        while let Some((_, after)) = rest.split_once(':').filter(|(label, _)| is_name(label)) {
+            rest = after;
+        }
+        let labels = &line[..line.len() - rest.len()];
+        let is_stub =
+            rest.split(';').next().is_some_and(|it| it.trim().eq_ignore_ascii_case("ret"));
+        let invocation = format!("    {}   ; exported: calls the generator in C", self.invocation);
+        let lines = [labels, &invocation, if is_stub { "" } else { rest }];
+        lines.iter().filter(|line| !line.is_empty()).map(|line| format!("{line}\n")).collect()
+    }
+
+    /// Stops a build whose `#if`s have left the wrapper out, as the stub would mask nothing.
+    pub fn guard(&self) -> String {
+        let label = &self.label;
+        format!(".ifndef {label}\n    .error \"the random routine was not replaced\"\n.endif\n")
+    }
+
+    /// Whether a call of the routine in `library` lands on the wrapper.
+    pub fn is_in_place(&self, library: &Loaded) -> bool {
+        let own = library.instruction(&self.label);
+        own.is_ok() && own == library.instruction(&self.routine)
+    }
+}
+
+/// Whether it has an `elpm`, and so needs RAMPZ kept too.
+fn reads_far_flash(loaded: &Loaded) -> bool {
+    let code = loaded.image.spans.iter().filter(|span| span.content == Content::Code);
+    code.flat_map(|span| (span.range.start.0..span.range.end.0).step_by(2))
+        .filter_map(|address| loaded.program.instruction(ByteAddress(address)))
+        .any(|instruction| instruction.mnemonic() == "elpm")
+}
