@@ -8,6 +8,7 @@ use image::Disk;
 use tui::{Headless, Project};
 use workbench::{Published, Settings, Templates, Variant};
 
+use crate::leak::xor_cipher;
 use crate::support::{Folder, ROOT, TOY_ROUTINE, TOY_SOURCE, assert_snapshot, toy};
 
 /// Three bundled configs, by the relative paths that the screen shows.
@@ -21,8 +22,8 @@ fn bundled() -> Headless {
     Headless::new(Project::new(move || workbench::select(&selectors, &[]), settings, published))
 }
 
-fn open(folder: &Folder) -> Headless {
-    let path = folder.path("toy.toml");
+fn open(folder: &Folder, config: &str) -> Headless {
+    let path = folder.path(config);
     Headless::new(Project::new(
         move || Variant::load(&path, Arc::new(Disk)),
         Settings::default(),
@@ -52,6 +53,10 @@ fn each_view_is_pinned() {
     }
     screen.press("\x1b1pxll");
     assert_snapshot("tui-published", &screen.text(140, 32));
+    screen.press("6j");
+    let curve = screen.text(80, 24) + &screen.text(140, 32);
+    screen.press("\n");
+    assert_snapshot("tui-leakage", &(curve + &screen.text(80, 24)));
 }
 
 #[test]
@@ -70,6 +75,55 @@ fn any_keys_draw_at_any_size() {
 }
 
 #[test]
+fn the_leakage_tab_draws_at_any_size() {
+    let folder = xor_cipher(2, "mov r16, r2\n mov r16, r3\n eor r2, r6\n eor r3, r7\n");
+    let mut screen = open(&folder, "xor.toml");
+    let mut random = fastrand::Rng::with_seed(2);
+    screen.press("6");
+    for _ in 0..600 {
+        screen.press(
+            &random.choice("jkhlgGmozr\n\n\x1b".chars().collect::<Vec<_>>()).unwrap().to_string(),
+        );
+        let most = [16, 200][random.usize(..2)];
+        let (columns, rows) = (random.u16(1..most), random.u16(1..50));
+        assert_eq!(screen.text(columns, rows).lines().count(), usize::from(rows));
+    }
+}
+
+#[test]
+fn the_leakage_tab_goes_from_a_peak_to_its_line_and_follows_saves() {
+    let body = "mov r16, r2\n mov r16, r3\n mov r17, r3\n mov r17, r2\n eor r2, r6\n eor r3, r7\n";
+    let folder = xor_cipher(2, body);
+    let mut screen = open(&folder, "xor.toml");
+    for (keys, shown) in [
+        ("6", "none detected, under this model, in 2000 traces"),
+        ("m", "leaks on 2 lines"),
+        ("", "▶ 2  mov r16, r3"),
+        ("l", "in r17, it overwrote the result of `mov r17, r3`"),
+        ("\n", "▶ 4  mov r17, r2"),
+        ("k", "▶ 3  mov r17, r3"),
+        ("k", "in r16, it overwrote the result of `mov r16, r2`"),
+        ("\x1b", "|t| against cycles"),
+        ("t\x08\x08\n", "there must be from 100 to"),
+        ("0\n", "in 200 traces"),
+        ("m", "Nothing under this model depends on the inputs"),
+        ("mo", "of pairs up to 5 samples apart"),
+        ("om", "leaks on 2 lines"),
+    ] {
+        screen.press(keys);
+        assert_shows(&screen, shown);
+    }
+    let source = folder.read("xor.S");
+    for (old, new, shown) in
+        [("mov r17, r2", "nop", "a leak on one line"), ("eor r3, r7", "nop", "It cannot be tested")]
+    {
+        fs::write(folder.path("xor.S"), source.replace(old, new)).unwrap();
+        screen.rebuild();
+        assert_shows(&screen, shown);
+    }
+}
+
+#[test]
 fn search_limits_and_scenario_change_the_rows() {
     let mut screen = bundled();
     screen.press("/SRAM\n");
@@ -83,7 +137,7 @@ fn search_limits_and_scenario_change_the_rows() {
 #[test]
 fn a_save_shows_the_change_or_the_problem() {
     let folder = toy(TOY_ROUTINE, TOY_SOURCE);
-    let mut screen = open(&folder);
+    let mut screen = open(&folder, "toy.toml");
     for (file, contents, shown) in [
         ("toy.S", TOY_SOURCE.replace("ret", "mul r0, r0"), "`mul` does not exist"),
         ("toy.S", TOY_SOURCE.replace("add r3", "sub r3"), "actual   21f3"),
@@ -100,7 +154,7 @@ fn a_save_shows_the_change_or_the_problem() {
 fn the_debugger_moves_every_way_through_a_wrong_program() {
     let source = "#define low r3\nencrypt: rcall high\n sts 0x70, low\n sub low, r5\n ret\nhigh: add r2, r4\n ret\n";
     let folder = toy(TOY_ROUTINE, source);
-    let mut screen = open(&folder);
+    let mut screen = open(&folder, "toy.toml");
     for (keys, shown) in [
         ("3s", "cycle 3 "),
         ("o", "cycle 8 "),

@@ -31,6 +31,9 @@ pub enum Command {
     Go(Motion),
     ToggleBreakpoint,
     ZeroStopwatch,
+    NextModel,
+    NextOrder,
+    ToggleMasks,
 }
 
 /// A key of one tab: the key, its command, and what the hints and the help call it.
@@ -82,6 +85,17 @@ pub fn bindings(tab: Tab) -> (Vec<Binding>, Option<&'static str>) {
         Tab::Compare => (
             vec![Binding(' ', Mark, "make B the A"), Binding('r', NextRoutine, "routine")],
             Some("variant B"),
+        ),
+        Tab::Leakage => (
+            vec![
+                Binding('\n', Command::Enter, "source"),
+                Binding('m', Command::NextModel, "model"),
+                Binding('o', Command::NextOrder, "order"),
+                Binding('t', Ask(Question::Traces), "traces"),
+                Binding('r', NextRoutine, "routine"),
+                Binding('z', Command::ToggleMasks, "zero randomness"),
+            ],
+            Some("peak"),
         ),
     }
 }

@@ -1,11 +1,13 @@
 //! Work that is too slow for the drawing thread, and what comes of it.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use rayon::prelude::*;
 use workbench::{Debugger, Error, Inspection, Motion, Phase, Settings, Variant};
 
 use crate::Project;
+use crate::leakage::{Outcome, Request, Tested};
 use crate::state::{Details, Entry, Setback};
 
 pub enum Job {
@@ -13,6 +15,7 @@ pub enum Job {
     Profile(Inspection),
     OpenDebugger(Box<Variant>, Settings, Phase),
     Move(Box<Debugger>, Motion),
+    TestLeakage(Box<Variant>, Request, Arc<AtomicBool>),
 }
 
 pub enum Reply {
@@ -20,6 +23,8 @@ pub enum Reply {
     Profiled(String, Arc<Details>),
     DebuggerOpened(String, Phase, Result<Box<Debugger>, String>),
     Moved(Box<Debugger>),
+    /// A test that was stopped has no outcome.
+    LeakageTested(Request, Option<Outcome>),
 }
 
 impl Job {
@@ -51,6 +56,10 @@ impl Job {
             Self::Move(mut debugger, motion) => {
                 debugger.go(motion);
                 Reply::Moved(debugger)
+            }
+            Self::TestLeakage(variant, request, stop) => {
+                let outcome = Tested::run(&variant, &request, &stop);
+                Reply::LeakageTested(request, outcome)
             }
         }
     }

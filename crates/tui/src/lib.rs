@@ -8,6 +8,7 @@
 mod command;
 mod headless;
 mod job;
+mod leakage;
 mod picture;
 mod state;
 mod terminal;

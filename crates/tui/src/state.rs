@@ -11,6 +11,7 @@ use workbench::{
 };
 
 use crate::Project;
+use crate::leakage::LeakageTab;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tab {
@@ -20,11 +21,18 @@ pub enum Tab {
     Debugger,
     Memory,
     Compare,
+    Leakage,
 }
 
 impl Tab {
-    pub const ALL: [Self; 5] =
-        [Self::TradeOffs, Self::Profile, Self::Debugger, Self::Memory, Self::Compare];
+    pub const ALL: [Self; 6] = [
+        Self::TradeOffs,
+        Self::Profile,
+        Self::Debugger,
+        Self::Memory,
+        Self::Compare,
+        Self::Leakage,
+    ];
 
     pub fn title(self) -> &'static str {
         match self {
@@ -33,6 +41,7 @@ impl Tab {
             Self::Debugger => "Debugger",
             Self::Memory => "Memory",
             Self::Compare => "Compare",
+            Self::Leakage => "Leakage",
         }
     }
 }
@@ -133,6 +142,7 @@ pub enum Question {
     Block,
     Watch,
     Address,
+    Traces,
 }
 
 pub struct Prompt {
@@ -167,6 +177,7 @@ pub struct App {
     pub debugger_request: Option<((String, Phase, u64), Option<String>)>,
     /// Motions asked for while the debugger was loading or running.
     pub queued: std::collections::VecDeque<Motion>,
+    pub leakage: LeakageTab,
     pub prompt: Option<Prompt>,
     /// The first line shown, while the help is open.
     pub help: Option<usize>,
@@ -198,6 +209,7 @@ impl App {
             debugging: None,
             debugger_request: None,
             queued: Default::default(),
+            leakage: LeakageTab::new(),
             prompt: None,
             help: None,
             notice: None,

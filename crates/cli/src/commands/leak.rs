@@ -1,6 +1,12 @@
-use serde::Serialize;
-use workbench::{Error, LeakModel, LeakSettings, LeakTest, LeakVerdict, Leakage, Phase, address};
+mod export;
 
+use anyhow::{anyhow, ensure};
+use serde::Serialize;
+use workbench::{
+    Error, LeakModel, LeakSettings, LeakTest, LeakVerdict, Leakage, Phase, Variant, address,
+};
+
+use self::export::Export;
 use crate::arguments::{PlainFormat, blame, named};
 use crate::progress::{self, Jobs};
 use crate::{Verdict, bundled, output};
@@ -23,7 +29,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = address::number, default_value = "0")]
     seed: u64,
     /// Add Gaussian noise with this standard deviation, in bits
-    #[arg(long, value_name = "SIGMA", default_value_t = 0.0)]
+    #[arg(long, value_name = "SIGMA", default_value_t = 0.0, allow_negative_numbers = true)]
     noise: f32,
     /// At order 2, how many samples apart a pair may be [default: to suit the trace]
     #[arg(long, value_name = "N", value_parser = address::number)]
@@ -45,6 +51,9 @@ pub struct Arguments {
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: PlainFormat,
+    /// Also write the t-curve (.svg, .csv), the traces (.npy) or the results (.json)
+    #[arg(long, value_name = "FILE", value_parser = Export::parse)]
+    export: Vec<Export>,
 }
 
 #[derive(Serialize)]
@@ -63,26 +72,60 @@ impl Arguments {
         (settings.key, settings.block) = (bytes("key", &self.key)?, bytes("block", &self.block)?);
         settings.window = self.window.map(|window| window.try_into().unwrap_or(usize::MAX));
         settings.routine = self.routine;
+        settings.check().map_err(|cause| anyhow!(cause))?;
         Ok(settings)
+    }
+
+    fn models(&self) -> Vec<LeakModel> {
+        let is_wanted = |model: &LeakModel| self.model.is_empty() || self.model.contains(model);
+        LeakModel::all().iter().copied().filter(is_wanted).collect()
+    }
+
+    /// Finds what would otherwise fail after minutes of work.
+    fn check(&self, variants: &[Variant]) -> anyhow::Result<()> {
+        if let Some(routine) = self.routine.map(Phase::name) {
+            for variant in variants {
+                let name = variant.name();
+                ensure!(variant.routine_names().contains(&routine), "{name} does not {routine}");
+            }
+        }
+        self.export.iter().try_for_each(Export::check)?;
+        if self.export.iter().any(Export::holds_traces) {
+            let count = variants.len();
+            ensure!(count == 1, "a .npy file holds one variant's traces, and {count} are selected");
+            if self.model.is_empty() {
+                output::note("the .npy file gets the hw traces; --model chooses others");
+            } else {
+                ensure!(self.models().len() == 1, "a .npy file holds one model's traces");
+            }
+        }
+        Ok(())
     }
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     arguments.jobs.start()?;
-    let models = if arguments.model.is_empty() { LeakModel::all() } else { &arguments.model };
+    let variants = bundled::select(&arguments.selectors)?;
+    let tests: Vec<_> = (arguments.models().into_iter())
+        .map(|model| arguments.settings(model))
+        .collect::<Result<_, _>>()?;
+    arguments.check(&variants)?;
+
     let (mut results, mut has_failed) = (Vec::new(), false);
-    for variant in bundled::select(&arguments.selectors)? {
-        for &model in models {
-            let settings = arguments.settings(model)?;
-            let bar = progress::bar(
-                &format!("{} {}", variant.name(), model.name()),
-                Some(settings.traces),
-            );
-            let outcome =
-                LeakTest::new(&variant, &settings).and_then(|test| test.run(&|done| bar.inc(done)));
-            bar.finish_and_clear();
+    for variant in &variants {
+        for (index, settings) in tests.iter().enumerate() {
+            let traces = arguments.export.iter().filter(|it| index == 0 && it.holds_traces());
+            let outcome = LeakTest::new(variant, settings).and_then(|test| {
+                traces.clone().for_each(|export| export.announce_traces(&test));
+                let title = format!("{} {}", variant.name(), settings.model.name());
+                let bar = progress::bar(&title, Some(settings.traces));
+                Ok((test.run(&|done| bar.inc(done))?, test))
+            });
             match outcome {
-                Ok(result) => results.push(result),
+                Ok((result, test)) => {
+                    traces.clone().try_for_each(|export| export.write_traces(&test))?;
+                    results.push(result);
+                }
                 Err(Error::Failed(message)) => {
                     output::error(format!("{}: {message}", variant.name()));
                     has_failed = true;
@@ -96,9 +139,15 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         }
     }
     output::print(&match arguments.format {
+        PlainFormat::Table if results.is_empty() => String::new(),
         PlainFormat::Table => report::leakage::describe(&results),
-        PlainFormat::Json => report::json::document(&Document { results: &results }),
+        PlainFormat::Json => json(&results),
     })?;
+    arguments.export.iter().try_for_each(|export| export.write_results(&results))?;
     has_failed |= results.iter().any(|result| result.verdict == LeakVerdict::Leak);
     Ok(if has_failed { Verdict::Failed } else { Verdict::Passed })
+}
+
+fn json(results: &[Leakage]) -> String {
+    report::json::document(&Document { results })
 }

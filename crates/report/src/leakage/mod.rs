@@ -1,7 +1,10 @@
-//! The results of leakage tests, as text.
+//! The results of leakage tests, as text, tables and traces.
 
-use workbench::{LeakVerdict, Leakage};
+mod npy;
 
+use workbench::{LeakSite, LeakVerdict, Leakage};
+
+pub use self::npy::TraceFile;
 use crate::{Cell, Column, Table, format};
 
 /// How many of a test's lines the text shows. JSON has them all.
@@ -16,6 +19,47 @@ pub fn verdict(result: &Leakage) -> String {
         (_, 1) => format!("a leak on one line, in {} traces", result.traces),
         (_, lines) => format!("leaks on {lines} lines, in {} traces", result.traces),
     }
+}
+
+/// A site's line and instruction, and the line that used its macro.
+pub fn location(site: &LeakSite) -> String {
+    let call = site.macro_call.as_ref().map(|call| format!(", from {call}"));
+    format!("{}, `{}`{}", site.place, site.instruction, call.unwrap_or_default())
+}
+
+/// What a figure must state, beside the model and the order.
+pub(crate) fn conditions(result: &Leakage) -> String {
+    let parts = [
+        Some(format!("{} simulated samples", result.samples)),
+        result.window.map(|window| format!("pairs up to {window} apart")),
+        Some(if result.noise > 0.0 {
+            format!("noise σ = {}", result.noise)
+        } else {
+            "no noise".into()
+        }),
+        result.zero_randomness.then(|| "randomness zeroed".into()),
+        Some(format!("seed {}", result.seed)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// A row for each sample of each test. `sample` is its column in exported traces.
+pub fn curve_table(results: &[Leakage]) -> Table {
+    let numbers = ["sample", "cycle", "address", "t"].map(Column::number);
+    let mut table = Table::new(["variant", "model"].map(Column::text).into_iter().chain(numbers));
+    for result in results {
+        for (sample, point) in result.curve.iter().enumerate() {
+            table.push([
+                result.variant.as_str().into(),
+                result.model.name().into(),
+                sample.into(),
+                point.cycle.into(),
+                point.address.0.into(),
+                Cell::Decimal(point.t, 6),
+            ]);
+        }
+    }
+    table
 }
 
 /// A table of the tests, then each one's verdict and its worst lines.
@@ -39,10 +83,7 @@ pub fn describe(results: &[Leakage]) -> String {
             text += &format!("  Pairs are up to {window} samples apart.\n");
         }
         for site in result.sites.iter().take(SHOWN_SITES) {
-            text += &format!(
-                "  t = {:.1} at {}, `{}`\n      {}\n",
-                site.t, site.place, site.instruction, site.cause
-            );
+            text += &format!("  t = {:.1} at {}\n      {}\n", site.t, location(site), site.cause);
         }
         if result.sites.len() > SHOWN_SITES {
             text +=

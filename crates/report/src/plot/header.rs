@@ -7,11 +7,12 @@ use super::text;
 /// The SVG's `title` and `metadata` elements.
 pub(super) fn of(results: &Results) -> String {
     let table = crate::results_table(results, &[], crate::Detail::default());
-    let provenance: String = table.provenance.iter().map(|line| escaped(line) + "\n").collect();
-    format!(
-        "<title>Throughput against flash and against latency</title>\n\
-         <metadata>\n{provenance}</metadata>\n"
-    )
+    elements("Throughput against flash and against latency", table.provenance)
+}
+
+pub(super) fn elements(title: &str, provenance: impl IntoIterator<Item = String>) -> String {
+    let provenance: String = provenance.into_iter().map(|line| escaped(&line) + "\n").collect();
+    format!("<title>{title}</title>\n<metadata>\n{provenance}</metadata>\n")
 }
 
 fn escaped(line: &str) -> String {

@@ -1,4 +1,4 @@
-//! The trade-offs between throughput, size and latency.
+//! The trade-offs between throughput, size and latency, and the curves of leakage tests.
 
 mod axis;
 mod canvas;
@@ -10,6 +10,7 @@ mod legend;
 mod marker;
 mod panel;
 mod series;
+mod t_curve;
 mod text;
 
 use workbench::{Published, Results};
@@ -19,6 +20,7 @@ pub use front::front;
 use legend::Legend;
 use panel::{Cost, Panel};
 use series::Figures;
+pub use t_curve::t_curves;
 
 /// An SVG document of throughput against flash and against latency, with each cipher's front.
 ///

@@ -3,12 +3,16 @@
 use workbench::{Error, Measurement, Phase};
 
 use crate::job::Job;
-use crate::state::{App, Entry, Setback};
+use crate::state::{App, Entry, Setback, Tab};
 
 impl App {
     pub fn rebuild(&mut self) -> Job {
         self.generation += 1;
         self.is_building = true;
+        self.leakage.forget();
+        if self.tab == Tab::Leakage {
+            self.source_cursor = None;
+        }
         Job::Build(self.project.clone())
     }
 

@@ -2,6 +2,7 @@
 
 mod build;
 mod debugger;
+mod leakage;
 mod prompt;
 
 use workbench::{Phase, Scenario};
@@ -63,6 +64,7 @@ impl App {
                 self.take_debugger(name, routine, opened)
             }
             Reply::Moved(debugger) => self.take_motion(*debugger),
+            Reply::LeakageTested(request, outcome) => self.take_leak_test(request, outcome),
         }
         self.settle()
     }
@@ -101,6 +103,7 @@ impl App {
             }
             Command::Ask(question) => self.ask(question),
             Command::Go(motion) => self.queued.push_back(motion),
+            command if self.tab == Tab::Leakage => self.explore_leakage(&command),
             command => return self.debug(&command),
         }
         None
@@ -141,6 +144,7 @@ impl App {
                 }
             }
             (Tab::Debugger, _) => _ = self.debug(&Command::Vertical(by)),
+            (Tab::Leakage, _) => self.explore_leakage(&Command::Vertical(by)),
             (Tab::Profile, Some(line)) => {
                 self.source_cursor =
                     Some(moved(line, by, details.map_or(0, |it| it.listing.lines().len())));
@@ -170,6 +174,7 @@ impl App {
                 self.reset_cursors();
             }
             Tab::Debugger => _ = self.debug(&Command::Horizontal(by)),
+            Tab::Leakage => self.explore_leakage(&Command::Horizontal(by)),
             Tab::Memory | Tab::Compare => self.select_next(by),
         }
     }
@@ -186,7 +191,10 @@ impl App {
     fn routines(&self) -> Vec<Phase> {
         let Some(entry) = self.selected_entry() else { return Vec::new() };
         let has = |phase: &Phase| match &entry.outcome {
-            Ok(inspection) if self.tab != Tab::Debugger => {
+            _ if self.tab == Tab::Leakage && ![Phase::Encrypt, Phase::Decrypt].contains(phase) => {
+                false
+            }
+            Ok(inspection) if ![Tab::Debugger, Tab::Leakage].contains(&self.tab) => {
                 inspection.measurement().cycles.of(*phase).is_some()
             }
             _ => entry.variant.routine_names().contains(&phase.name()),
@@ -208,6 +216,7 @@ impl App {
                 routines[routines.len() - 1]
             };
         }
+        self.stop_unwanted_leak_test();
         let shown = match self.tab {
             _ if self.is_building => return Vec::new(),
             Tab::Debugger => {
@@ -217,6 +226,7 @@ impl App {
                     .into_iter()
                     .collect();
             }
+            Tab::Leakage => return self.start_leak_test().into_iter().collect(),
             Tab::Profile => [self.selected_entry(), None],
             Tab::Compare => [self.selected_entry(), self.other_entry()],
             Tab::TradeOffs | Tab::Memory => [None, None],

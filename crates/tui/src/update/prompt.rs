@@ -12,6 +12,7 @@ impl App {
             (Question::Search, _) => self.filters.search.clone(),
             (Question::MaxFlash, _) => limit(self.filters.max_flash),
             (Question::MaxSram, _) => limit(self.filters.max_sram),
+            (Question::Traces, _) => self.leakage.settings.traces.to_string(),
             (_, None) => return,
             (Question::Key, Some(debugger)) => hex::encode(debugger.key()),
             (Question::Block, Some(debugger)) => hex::encode(debugger.input()),
@@ -47,6 +48,7 @@ impl App {
             Question::Search => {}
             Question::MaxFlash => self.filters.max_flash = limit()?,
             Question::MaxSram => self.filters.max_sram = limit()?,
+            Question::Traces => self.set_traces(text)?,
             _ => self.answer_for_debugger(question, text)?,
         }
         Ok(())

@@ -14,7 +14,7 @@ const KEYS_IN_A_LINE: usize = 3;
 const WIDTH: u16 = 80;
 
 const EVERYWHERE: [(&str, &str); 9] = [
-    ("1-5 Tab", "tabs"),
+    ("1-6 Tab", "tabs"),
     ("↑↓ j k", "move; wheel too"),
     ("←→ h l", "sideways"),
     ("PgUp", "a page up"),
@@ -78,7 +78,7 @@ pub fn draw(frame: &mut Frame<'_>, screen: Rect, first: usize) {
         screen.centered(Constraint::Length(WIDTH), Constraint::Length(lines.len() as u16 + 2));
     let first = first.min(lines.len().saturating_sub(area.height.saturating_sub(2).into()));
     let block = Block::bordered()
-        .title(Span::styled(" Keys (Esc closes) ", ACCENT))
+        .title(Span::styled(" Keys (↑↓ scroll, Esc closes) ", ACCENT))
         .padding(Padding::horizontal(1));
     frame.render_widget(Clear, area);
     frame.render_widget(Paragraph::new(lines).scroll((first as u16, 0)).block(block), area);

@@ -3,6 +3,7 @@
 mod compare;
 mod debugger;
 mod help;
+mod leakage;
 mod memory;
 mod plot;
 mod profile;
@@ -44,6 +45,7 @@ pub fn draw(frame: &mut Frame<'_>, app: &App) {
         Tab::Debugger => debugger::draw(frame, body, app),
         Tab::Memory => memory::draw(frame, body, app),
         Tab::Compare => compare::draw(frame, body, app),
+        Tab::Leakage => leakage::draw(frame, body, app),
     }
     if let Some(text) = &app.problem {
         let inside = pane(frame, problem, "Problem (Esc hides it)".red());
@@ -110,6 +112,7 @@ fn prompt_line(prompt: &Prompt, width: usize) -> Line<'_> {
         Question::Block => "Block, in hex",
         Question::Watch => "Stop at writes to (register, address or symbol)",
         Question::Address => "Show SRAM from (address or symbol)",
+        Question::Traces => "Traces, over both classes",
     };
     let label =
         prompt.error.as_ref().map_or(Span::styled(format!("{question}: "), ACCENT), |error| {

@@ -12,17 +12,19 @@ use sim::{Sample, Tracer};
 
 pub use self::result::{CurvePoint, LeakSite, LeakVerdict, Leakage};
 pub use self::settings::{LeakModel, LeakSettings};
-use self::statistics::{threshold, welch};
+use self::statistics::{Sums, threshold, welch};
+use self::sums::Halt;
 pub use self::traces::{Class, Trace};
 use crate::bench::Bench;
-use crate::{Error, Phase, Variant, measure};
+use crate::{Error, Listing, Phase, Variant, measure};
 
 /// The default window gives about this many pairs, but is never narrower than the next.
 const USUAL_PAIRS: usize = 1 << 21;
 const NARROWEST_USUAL_WINDOW: usize = 16;
 /// Each pair takes 32 bytes.
 const MOST_PAIRS: usize = 1 << 25;
-const MOST_NOISE: f32 = 1000.0;
+/// How many lines a test that finds no leak still names.
+const HIGHEST_LINES: usize = 10;
 
 /// A variant that is checked, and compiled to give traces.
 pub struct LeakTest {
@@ -46,7 +48,7 @@ struct Finding<'a> {
 impl LeakTest {
     /// Builds `variant` for its own device, and checks that it is right.
     pub fn new(variant: &Variant, settings: &LeakSettings) -> Result<Self, Error> {
-        check(settings).map_err(Error::Usage)?;
+        settings.check().map_err(Error::Usage)?;
         let verified = measure::verify_core(variant, None)?;
         let bench = verified.bench;
         let direction = bench
@@ -89,6 +91,27 @@ impl LeakTest {
         })
     }
 
+    /// What it was asked to do.
+    pub fn settings(&self) -> &LeakSettings {
+        &self.settings
+    }
+
+    /// The key of both classes. Where keys are prepared elsewhere, this is the context.
+    pub fn key(&self) -> &[u8] {
+        &self.fixed_record[..self.bench.record_key_bytes()]
+    }
+
+    /// The fixed class's blocks.
+    pub fn fixed_input(&self) -> &[u8] {
+        &self.fixed_record[self.bench.record_key_bytes()..]
+    }
+
+    /// The source or disassembly of what is traced.
+    pub fn listing(&self) -> Listing {
+        let loaded = &self.bench.loaded;
+        Listing::new(loaded, |_| loaded.image.spans.is_empty())
+    }
+
     /// The cycle at which each sample's instruction starts.
     pub fn sample_cycles(&self) -> impl ExactSizeIterator<Item = Cycles> {
         self.tracer.samples().iter().map(|sample| sample.cycle)
@@ -96,17 +119,37 @@ impl LeakTest {
 
     /// Runs the test on rayon's threads, and tells `progress` of each number of traces done.
     pub fn run(&self, progress: &(dyn Fn(u64) + Sync)) -> Result<Leakage, Error> {
+        let result = self.run_while(&|done| {
+            progress(done);
+            true
+        })?;
+        Ok(result.expect("nothing stops it"))
+    }
+
+    /// As [`Self::run`], but it soon ends with no result once `goes_on` returns `false`.
+    pub fn run_while(
+        &self,
+        goes_on: &(dyn Fn(u64) -> bool + Sync),
+    ) -> Result<Option<Leakage>, Error> {
+        let progress = &|done| if goes_on(done) { Ok(()) } else { Err(Halt::Stopped) };
         let sums = |class| match self.window {
             None => self.sample_sums(class, progress),
             Some(window) => self.pair_sums(class, window, progress),
         };
-        let (fixed, random) = (sums(Class::Fixed)?, sums(Class::Random)?);
+        match sums(Class::Fixed).and_then(|fixed| Ok((fixed, sums(Class::Random)?))) {
+            Ok((fixed, random)) => Ok(Some(self.compare(&fixed, &random))),
+            Err(Halt::Stopped) => Ok(None),
+            Err(Halt::Failed(error)) => Err(error),
+        }
+    }
+
+    fn compare(&self, fixed: &[Sums], random: &[Sums]) -> Leakage {
         let sizes = [Class::Fixed, Class::Random].map(|class| self.class_size(class));
         let samples = self.tracer.samples();
         let mut findings: Vec<_> =
             samples.iter().map(|sample| Finding { sample, partner: None, t: 0.0 }).collect();
         let (stride, mut tests) = (self.window.map_or(1, |window| window + 1), 0);
-        for (index, (&fixed, &random)) in fixed.iter().zip(&random).enumerate() {
+        for (index, (&fixed, &random)) in fixed.iter().zip(random).enumerate() {
             let (first, apart) = (index / stride, index % stride);
             let Some(finding) = findings.get_mut(first + apart) else { continue };
             let t = welch([(fixed, sizes[0]), (random, sizes[1])]);
@@ -115,7 +158,7 @@ impl LeakTest {
             }
             tests += 1;
         }
-        Ok(self.conclude(findings, tests, threshold(tests, sizes[1])))
+        self.conclude(findings, tests, threshold(tests, sizes[1]))
     }
 
     fn conclude(&self, mut findings: Vec<Finding<'_>>, tests: usize, threshold: f64) -> Leakage {
@@ -125,23 +168,27 @@ impl LeakTest {
             t: it.t,
         };
         let curve: Vec<_> = findings.iter().map(point).collect();
-        findings.retain(|finding| finding.t.abs() > threshold);
-        let (key, block) = self.fixed_record.split_at(self.bench.record_key_bytes());
-        let LeakSettings { model, order, traces, seed, noise, zero_randomness, .. } = self.settings;
+        let max_t = curve.iter().map(|point| point.t.abs()).fold(0.0, f64::max);
+        let (loaded, model) = (&self.bench.loaded, self.settings.model);
+        let (verdict, sites, highest) = if max_t > threshold {
+            findings.retain(|finding| finding.t.abs() > threshold);
+            (LeakVerdict::Leak, sites::by_line(findings, usize::MAX, loaded, model), Vec::new())
+        } else {
+            let highest = sites::by_line(findings, HIGHEST_LINES, loaded, model);
+            (LeakVerdict::NoneDetected, Vec::new(), highest)
+        };
+        let LeakSettings { order, traces, seed, noise, zero_randomness, .. } = self.settings;
         Leakage {
             variant: self.bench.variant.name().to_owned(),
-            verdict: if findings.is_empty() {
-                LeakVerdict::NoneDetected
-            } else {
-                LeakVerdict::Leak
-            },
-            max_t: curve.iter().map(|point| point.t.abs()).fold(0.0, f64::max),
+            verdict,
+            max_t,
             samples: curve.len(),
             window: self.window,
             routine: self.routine.name(),
-            key: hex::encode(key),
-            block: hex::encode(block),
-            sites: sites::by_line(findings, &self.bench.loaded, model),
+            key: hex::encode(self.key()),
+            block: hex::encode(self.fixed_input()),
+            sites,
+            highest,
             model,
             order,
             traces,
@@ -152,20 +199,6 @@ impl LeakTest {
             zero_randomness,
             curve,
         }
-    }
-}
-
-fn check(settings: &LeakSettings) -> Result<(), String> {
-    let fewest = LeakSettings::FEWEST_TRACES;
-    match settings {
-        LeakSettings { order: 0 | 3.., .. } => Err("the order must be 1 or 2".into()),
-        _ if !(fewest..=u32::MAX.into()).contains(&settings.traces) => {
-            Err(format!("there must be from {fewest} to {} traces", u32::MAX))
-        }
-        _ if !(0.0..=MOST_NOISE).contains(&settings.noise) => {
-            Err(format!("the noise must be from 0 to {MOST_NOISE}"))
-        }
-        _ => Ok(()),
     }
 }
 

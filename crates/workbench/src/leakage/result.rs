@@ -57,6 +57,15 @@ pub struct Leakage {
     /// The t of each sample. At order 2, that of its worst pair with an earlier sample.
     #[serde(skip)]
     pub curve: Vec<CurvePoint>,
+    #[serde(skip)]
+    pub(super) highest: Vec<LeakSite>,
+}
+
+impl Leakage {
+    /// The lines that leak, worst first. If none does, the few that come nearest.
+    pub fn peaks(&self) -> &[LeakSite] {
+        if self.sites.is_empty() { &self.highest } else { &self.sites }
+    }
 }
 
 /// An instruction that leaks.
@@ -71,6 +80,8 @@ pub struct LeakSite {
     pub cycle: Cycles,
     /// Its source line, or else its symbol or address.
     pub place: String,
+    /// If that line is in a macro, the line that used the macro.
+    pub macro_call: Option<String>,
     /// What it is.
     pub instruction: String,
     /// What it wrote over what, and at order 2, the other sample of the pair.

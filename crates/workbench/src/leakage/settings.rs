@@ -4,6 +4,8 @@ use serde::Serialize;
 
 use crate::Phase;
 
+const MOST_NOISE: f32 = 1000.0;
+
 /// What each sample of a trace measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(into = "&str")]
@@ -90,6 +92,22 @@ impl LeakSettings {
             key: None,
             block: None,
             zero_randomness: false,
+        }
+    }
+
+    /// Says what is wrong with these settings, whatever the variant.
+    pub fn check(&self) -> Result<(), String> {
+        let fewest = Self::FEWEST_TRACES;
+        match self {
+            Self { order: 0 | 3.., .. } => Err("the order must be 1 or 2".into()),
+            Self { order: 1, window: Some(_), .. } => Err("only order 2 has a window".into()),
+            _ if !(fewest..=u32::MAX.into()).contains(&self.traces) => {
+                Err(format!("there must be from {fewest} to {} traces", u32::MAX))
+            }
+            _ if !(0.0..=MOST_NOISE).contains(&self.noise) => {
+                Err(format!("the noise must be from 0 to {MOST_NOISE}"))
+            }
+            _ => Ok(()),
         }
     }
 }

@@ -8,9 +8,10 @@ use sim::Sample;
 use super::{Finding, LeakModel, LeakSite};
 use crate::program::Loaded;
 
-/// The worst of `findings` on each line, worst first.
+/// The worst of `findings` on each line, worst first, for up to `most` lines.
 pub(super) fn by_line(
     mut findings: Vec<Finding<'_>>,
+    most: usize,
     loaded: &Loaded,
     model: LeakModel,
 ) -> Vec<LeakSite> {
@@ -24,8 +25,9 @@ pub(super) fn by_line(
         if let Some(partner) = partner.filter(|&partner| partner != sample) {
             let other = describe(partner, loaded, model);
             cause = format!(
-                "{cause}, together with {}: {other}",
-                instruction_at(loaded, partner.address)
+                "{cause}, together with {}, at cycle {}: {other}",
+                instruction_at(loaded, partner.address),
+                partner.cycle
             );
         }
         LeakSite {
@@ -33,15 +35,21 @@ pub(super) fn by_line(
             t,
             cycle: sample.cycle,
             place: place(loaded, sample.address),
+            macro_call: macro_call(loaded, sample.address),
             instruction: loaded.disassemble(sample.address).unwrap_or_default(),
             cause,
         }
     };
-    findings.into_iter().map(site).collect()
+    findings.into_iter().take(most).map(site).collect()
 }
 
 fn place(loaded: &Loaded, address: ByteAddress) -> String {
     loaded.image.source_position(address).unwrap_or_else(|| loaded.locate(address))
+}
+
+fn macro_call(loaded: &Loaded, address: ByteAddress) -> Option<String> {
+    let call = loaded.image.span_at(address)?.macro_call?;
+    Some(format!("{}:{}", loaded.image.sources.get(call.file)?.path.display(), call.number))
 }
 
 fn instruction_at(loaded: &Loaded, address: ByteAddress) -> String {

@@ -4,8 +4,8 @@ use statrs::function::beta::beta_reg;
 
 /// The chance that a test of code with no leak says that there is one.
 const FALSE_ALARMS: f64 = 1e-5;
-/// Rounding makes a variance smaller than this share of the mean square meaningless.
-const PRECISION: f64 = 1e-6;
+/// Products are summed in single precision, so a mean can be off by this share.
+const ROUNDING: f64 = f32::EPSILON as f64;
 
 /// The sum of some values, and of their squares.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,16 +27,12 @@ pub(super) fn welch(classes: [(Sums, u64); 2]) -> f64 {
     let [(mean, error), (other_mean, other_error)] = classes.map(|(sums, size)| {
         let size = size as f64;
         let variance = (sums.squares - sums.values * sums.values / size) / (size - 1.0);
-        let is_real = variance > PRECISION * sums.squares / size;
-        (sums.values / size, if is_real { variance / size } else { 0.0 })
+        (sums.values / size, variance.max(0.0) / size)
     });
-    // If neither class varies, count as though one trace had been off by one.
-    let variance = if error + other_error > 0.0 {
-        error + other_error
-    } else {
-        (classes[0].1 as f64).powi(-2)
-    };
-    (mean - other_mean) / variance.sqrt()
+    // Classes that hardly vary count as though one trace had been off by one, and rounding in
+    // their means must not pass for a difference.
+    let least = (1.0 / classes[0].1 as f64).max(ROUNDING * mean.abs().max(other_mean.abs()));
+    (mean - other_mean) / (error + other_error).sqrt().max(least)
 }
 
 /// The |t| that any of `tests` tests passes by chance once in 100,000 runs, at most.
@@ -68,5 +64,16 @@ mod tests {
             |value: f64| (Sums { values: 500.0 * value, squares: 500.0 * value * value }, 500);
         assert_eq!(welch([constant(3.0), constant(3.0)]), 0.0);
         assert_eq!(welch([constant(3.0), constant(4.0)]).round(), -500.0);
+    }
+
+    #[test]
+    fn a_rare_value_is_not_taken_for_no_variance() {
+        const SIZE: u64 = 5_000_000;
+        let eights_with = |sevens: f64| {
+            let size = SIZE as f64;
+            (Sums { values: 8.0 * size - sevens, squares: 64.0 * size - 15.0 * sevens }, SIZE)
+        };
+        let t = welch([eights_with(280.0), eights_with(300.0)]);
+        assert!((t - 20.0 / 580f64.sqrt()).abs() < 1e-3, "{t}");
     }
 }

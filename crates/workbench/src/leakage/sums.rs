@@ -14,13 +14,28 @@ const PARTS: usize = 8;
 /// How many samples' pairs one task sums. Their rows stay in the host's cache.
 const TILE_SAMPLES: usize = 256;
 
+/// Why the sums were not finished.
+pub(super) enum Halt {
+    Failed(Error),
+    Stopped,
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// Is told of each number of traces done.
+type Progress<'a> = &'a (dyn Fn(u64) -> Result<(), Halt> + Sync);
+
 impl LeakTest {
     /// The sums of each sample.
     pub(super) fn sample_sums(
         &self,
         class: Class,
-        progress: &(dyn Fn(u64) + Sync),
-    ) -> Result<Vec<Sums>, Error> {
+        progress: Progress<'_>,
+    ) -> Result<Vec<Sums>, Halt> {
         let nothing = vec![Sums::default(); self.tracer.samples().len()];
         let level = Level::new();
         let sum_part = |part| {
@@ -35,7 +50,7 @@ impl LeakTest {
                         sums[sample].add(dispatch!(level, _simd => sum_counts(values)))
                     })?;
                 }
-                progress(batch.count as u64);
+                progress(batch.count as u64)?;
             }
             Ok(sums)
         };
@@ -43,7 +58,7 @@ impl LeakTest {
             .into_par_iter()
             .with_max_len(1)
             .map(sum_part)
-            .collect::<Result<Vec<_>, Error>>()?;
+            .collect::<Result<Vec<_>, Halt>>()?;
         Ok(parts.into_iter().fold(nothing, |mut total, part| {
             total.iter_mut().zip(part).for_each(|(total, part)| total.add(part));
             total
@@ -55,11 +70,11 @@ impl LeakTest {
         &self,
         class: Class,
         window: usize,
-        progress: &(dyn Fn(u64) + Sync),
-    ) -> Result<Vec<Sums>, Error> {
+        progress: Progress<'_>,
+    ) -> Result<Vec<Sums>, Halt> {
         let size = self.class_size(class) as f64;
         let means: Vec<f32> = self
-            .sample_sums(class, &|_| {})?
+            .sample_sums(class, &|_| progress(0))?
             .iter()
             .map(|sums| (sums.values / size) as f32)
             .collect();
@@ -77,7 +92,7 @@ impl LeakTest {
                 }));
                 dispatch!(level, simd => add_products(simd, centred, window, sums));
             });
-            progress(batch.count as u64);
+            progress(batch.count as u64)?;
         }
         Ok(sums)
     }
