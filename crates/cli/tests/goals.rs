@@ -56,8 +56,10 @@ fn a_c_call_adds_at_most_600_cycles_a_block() {
     for (core, c_call) in
         core["results"].as_array().unwrap().iter().zip(c_call["results"].as_array().unwrap())
     {
+        // Masked code also pays for keeping its registers over each call of the firmware's generator.
         let allowance = core["cycles"]["transpose"].as_u64().unwrap_or(0)
-            + 600 * core["blocks"].as_u64().unwrap();
+            + 600 * core["blocks"].as_u64().unwrap()
+            + 70 * c_call["random_bytes"]["encrypt"].as_u64().unwrap_or(0);
         for direction in ["encrypt", "decrypt"] {
             let most = core["cycles"][direction].as_u64().map(|cycles| cycles + allowance);
             assert!(c_call["cycles"][direction].as_u64() <= most, "{c_call}");

@@ -86,7 +86,7 @@ pub fn lines(profile: &Profile, listing: &Listing) -> Table {
     let blank = || Cell::from("");
     let mut headings = Vec::new();
     for line in listing.lines() {
-        let code = line.text.split(';').next().unwrap_or_default().trim_end();
+        let code = line.without_comment();
         match line.cost(profile) {
             Some(cost) => {
                 headings.drain(..).for_each(|row| table.push(row));
