@@ -5,8 +5,10 @@ mod bundled;
 mod commands;
 mod console;
 mod draft;
+mod formats;
 mod gdb;
 mod output;
+mod porting;
 mod progress;
 
 use std::process::ExitCode;

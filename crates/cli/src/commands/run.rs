@@ -1,6 +1,5 @@
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use image::Disk;
 use report::{Detail, Table, format};
@@ -8,6 +7,7 @@ use workbench::baseline::{Baseline, Comparison, Tolerance};
 use workbench::{Published, Results, Row, Scenario, SortKey, address};
 
 use crate::arguments::Measuring;
+use crate::formats::Format;
 use crate::{Verdict, bundled, output};
 
 #[derive(clap::Args)]
@@ -43,19 +43,6 @@ pub struct Arguments {
     tolerance: Option<Tolerance>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-enum Format {
-    #[default]
-    #[value(alias = "txt")]
-    Table,
-    Json,
-    Csv,
-    #[value(alias = "markdown")]
-    Md,
-    #[value(alias = "tex")]
-    Latex,
-}
-
 /// What a file gets. Plots are no `Format`, since they are not for a terminal.
 #[derive(Clone, Copy)]
 enum Export {
@@ -68,8 +55,8 @@ fn export_target(path: &str) -> Result<(PathBuf, Export), String> {
     if extension.eq_ignore_ascii_case("svg") {
         return Ok((path.into(), Export::Plots));
     }
-    let format = Format::from_str(&extension, true)
-        .map_err(|_| "its name must end in .json, .csv, .md, .tex, .txt or .svg")?;
+    let format =
+        Format::of_file(path).ok_or("its name must end in .json, .csv, .md, .tex, .txt or .svg")?;
     Ok((path.into(), Export::Text(format)))
 }
 
