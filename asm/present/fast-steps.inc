@@ -1,0 +1,180 @@
+; The steps that the fast PRESENT variants are made of. fast.S explains them.
+; Including this file emits no bytes.
+;
+; A `bank` is the first of eight registers that hold a state or a round key,
+; least significant byte first. Each row is then a pair, which movw can copy.
+; The including file defines `temp`, a pair in r16..r31, and the steps clobber it.
+
+#ifndef PRESENT_FAST_STEPS_INC
+#define PRESENT_FAST_STEPS_INC
+
+#include "sbox.inc"
+
+#define ZL 30
+#define ZH 31
+
+; Where a byte goes when the state is crossed: 1 and 4 change places, as do 3 and 6.
+#define CROSSED(byte) ((((byte) & 1) << 2) | ((byte) & 2) | ((byte) >> 2))
+
+; One gate on two whole rows.
+.macro gate op, target, source
+    \op \target, \source
+    \op \target+1, \source+1
+.endm
+
+; Substitutes each column of the rows, given rows 0 and 2 inverted. S(5) is 0, so
+; x -> S(x XOR 5) keeps zero, and needs no NOT. A search ordered the gates so that
+; each result lands in its own row with few copies.
+.macro circuit_on_rows row0, row1, row2, row3
+    gate eor, \row1, \row2
+    movw temp, \row1
+    gate and, \row1, \row3
+    gate eor, \row1, \row2
+    gate or, \row2, temp
+    gate eor, \row2, \row3
+    movw \row3, \row0
+    gate eor, \row0, \row2      ; bit 0 is done
+    gate eor, \row1, \row0
+    gate or, \row3, \row1
+    gate eor, temp, \row2
+    gate eor, \row3, temp       ; bit 3
+    gate eor, \row1, \row3      ; bit 1
+    movw temp, \row1
+    gate and, temp, \row3
+    gate eor, \row2, temp       ; bit 2
+.endm
+
+; Undoes it, so it leaves rows 0 and 2 inverted.
+.macro inverse_circuit_on_rows row0, row1, row2, row3
+    movw temp, \row1
+    gate eor, \row1, \row3
+    gate and, temp, \row3
+    gate eor, temp, \row2
+    movw \row2, \row1
+    gate eor, \row1, \row0
+    gate eor, \row0, temp       ; bit 0 is done
+    gate or, \row2, \row0
+    gate eor, \row2, \row3
+    gate eor, \row2, temp
+    movw \row3, \row1
+    gate or, \row3, \row2
+    gate eor, \row3, temp       ; bit 3
+    gate and, temp, \row2
+    gate eor, \row1, temp       ; bit 1
+    gate eor, \row2, \row1      ; bit 2
+.endm
+
+.macro circuit bank
+    circuit_on_rows \bank, \bank+2, \bank+4, \bank+6
+.endm
+
+.macro inverse_circuit bank
+    inverse_circuit_on_rows \bank, \bank+2, \bank+4, \bank+6
+.endm
+
+.macro invert_for_circuit bank
+    .irp byte, 0, 1, 4, 5
+        com \bank+\byte
+    .endr
+.endm
+
+; Moves the bits of `byte` by `distance`, with lsl or lsr as `op`. The caller
+; masks, so for a distance of 4 one swap serves in either direction.
+.macro shift op, byte, distance
+    .if \distance == 4
+        swap \byte
+    .else
+        .rept \distance
+            \op \byte
+        .endr
+    .endif
+.endm
+
+; Exchanges the bits of pair `upper` under `mask` with the bits of pair `lower`
+; that are `distance` places higher, by XORing their difference into both.
+.macro swap_bits lower, upper, distance, mask
+    movw temp, \lower
+    .irp half, 0, 1
+        shift lsr, temp+\half, \distance
+        eor temp+\half, \upper+\half
+        andi temp+\half, \mask
+        eor \upper+\half, temp+\half
+        shift lsl, temp+\half, \distance
+        eor \lower+\half, temp+\half
+    .endr
+.endm
+
+.macro swap_single_bits bank
+    swap_bits \bank, \bank+2, 1, 0x55
+    swap_bits \bank+4, \bank+6, 1, 0x55
+.endm
+
+.macro swap_bit_pairs bank
+    swap_bits \bank, \bank+4, 2, 0x33
+    swap_bits \bank+2, \bank+6, 2, 0x33
+.endm
+
+.macro swap_nibbles bank
+    swap_bits \bank, \bank+2, 4, 0x0f
+    swap_bits \bank+4, \bank+6, 4, 0x0f
+.endm
+
+; For where no other move can do the crossing.
+.macro cross_in_place bank
+    .irp byte, 1, 3
+        mov temp, \bank+\byte
+        mov \bank+\byte, \bank+CROSSED(\byte)
+        mov \bank+CROSSED(\byte), temp
+    .endr
+.endm
+
+.macro add_previous_key bank
+    .irp byte, 7, 6, 5, 4, 3, 2, 1, 0
+        ld temp, -Y
+        eor \bank+\byte, temp
+    .endr
+.endm
+
+.macro store_key bank
+    .irp byte, 0, 1, 2, 3, 4, 5, 6, 7
+        st Y+, \bank+\byte
+    .endr
+.endm
+
+; What tables are made of. Each of these changes the byte in .Lentry.
+.macro map_entry invert
+    sbox_value .Lhigh, .Lentry>>4, \invert
+    sbox_value .Llow, .Lentry&15, \invert
+    .set .Lentry, (.Lhigh << 4) | .Llow
+.endm
+
+.macro substitute_entry
+    map_entry 0
+.endm
+
+.macro unsubstitute_entry
+    map_entry 1
+.endm
+
+; The part of P2 that stays within a byte: bits 1 and 4 change places, as do 3 and 6.
+.macro shuffle_entry
+    .set .Lentry, (.Lentry & 0xa5) | ((.Lentry & 0x0a) << 3) | ((.Lentry & 0x50) >> 3)
+.endm
+
+; A page of 256 bytes, so that a byte in ZL is its own address. Each entry is
+; its index after the macro `first`, and then `second` if there is one.
+.macro byte_table name, first, second
+    .balign 256
+\name:
+    .set .Lindex, 0
+    .rept 256
+        .set .Lentry, .Lindex
+        \first
+        \second
+        .byte .Lentry
+        .set .Lindex, .Lindex + 1
+    .endr
+    .size \name, . - \name
+.endm
+
+#endif
