@@ -8,6 +8,7 @@
 #ifndef PRESENT_FAST_STEPS_INC
 #define PRESENT_FAST_STEPS_INC
 
+#include "circuits.inc"
 #include "sbox.inc"
 
 #define ZL 30
@@ -15,54 +16,6 @@
 
 ; Where a byte goes when the state is crossed: 1 and 4 change places, as do 3 and 6.
 #define CROSSED(byte) ((((byte) & 1) << 2) | ((byte) & 2) | ((byte) >> 2))
-
-; One gate on two whole rows.
-.macro gate op, target, source
-    \op \target, \source
-    \op \target+1, \source+1
-.endm
-
-; Substitutes each column of the rows, given rows 0 and 2 inverted. S(5) is 0, so
-; x -> S(x XOR 5) keeps zero, and needs no NOT. A search ordered the gates so that
-; each result lands in its own row with few copies.
-.macro circuit_on_rows row0, row1, row2, row3
-    gate eor, \row1, \row2
-    movw temp, \row1
-    gate and, \row1, \row3
-    gate eor, \row1, \row2
-    gate or, \row2, temp
-    gate eor, \row2, \row3
-    movw \row3, \row0
-    gate eor, \row0, \row2      ; bit 0 is done
-    gate eor, \row1, \row0
-    gate or, \row3, \row1
-    gate eor, temp, \row2
-    gate eor, \row3, temp       ; bit 3
-    gate eor, \row1, \row3      ; bit 1
-    movw temp, \row1
-    gate and, temp, \row3
-    gate eor, \row2, temp       ; bit 2
-.endm
-
-; Undoes it, so it leaves rows 0 and 2 inverted.
-.macro inverse_circuit_on_rows row0, row1, row2, row3
-    movw temp, \row1
-    gate eor, \row1, \row3
-    gate and, temp, \row3
-    gate eor, temp, \row2
-    movw \row2, \row1
-    gate eor, \row1, \row0
-    gate eor, \row0, temp       ; bit 0 is done
-    gate or, \row2, \row0
-    gate eor, \row2, \row3
-    gate eor, \row2, temp
-    movw \row3, \row1
-    gate or, \row3, \row2
-    gate eor, \row3, temp       ; bit 3
-    gate and, temp, \row2
-    gate eor, \row1, temp       ; bit 1
-    gate eor, \row2, \row1      ; bit 2
-.endm
 
 .macro circuit bank
     circuit_on_rows \bank, \bank+2, \bank+4, \bank+6

@@ -65,28 +65,7 @@
 #error "KEY_BITS must be 80 or 128"
 #endif
 
-; The circuits work on whole rows if .Lwide is 1, and on their low bytes if 0.
-.macro gate op, target, source
-    \op \target, \source
-    .if .Lwide
-        \op \target+1, \source+1
-    .endif
-.endm
-
-.macro invert target
-    com \target
-    .if .Lwide
-        com \target+1
-    .endif
-.endm
-
-.macro copy target, source
-    .if .Lwide
-        movw \target, \source
-    .else
-        mov \target, \source
-    .endif
-.endm
+#include "gates.inc"
 
 ; Substitutes each column of the rows. The gates are ordered so that each result
 ; lands in its own row with few copies.

@@ -15,7 +15,7 @@
 #define key1 r16
 #define key0 r17
 
-#define temp  r18
+#define temp  18
 #define round r19   /* four times the round number */
 #define count r19   /* outside the rounds: bytes of a block still to do */
 

@@ -12,138 +12,56 @@
 ;     row n, column b, of group g    is first   slice 16g + 4n + b
 ;                                    and last   slice 16n + 4b + g
 ;
-; Rows lie side by side in register pairs, so that one movw copies a value for
-; two S-boxes. Rows 1 and 2 share pairs, as do rows 0 and 3, because then each
-; column has its bits 1 and 2 in a pair too, and those are copied together.
+; Two rows lie side by side in register pairs, so that one movw copies a value
+; for two S-boxes. Each column then has its bits 0 and 1 in a pair, and one movw
+; copies both.
 ;
 ; A pass reads one 64-byte area and writes another: `slices`, and the caller's
 ; buffer. The 16th pass is round 31 and the last key, so the state ends where it
 ; began. Setup stores each pass's two round keys a group at a time, which lets
-; the four groups share one loop.
+; the four groups share one loop. The circuit wants two of its inputs inverted,
+; and the round keys do that for it.
 ;
 ; Blocks and key have their most significant byte first. Call slice before
 ; encrypt or decrypt, and unslice after it, each with Y at the same 64 bytes.
 ;
 ; setup      in: key r8..r17, Y at 256 bytes    out: the round keys, there
-;            clobbers: the key, r0, r1, r18, r19, X, Y, Z, flags
+;            clobbers: the key, r0, r1, r18..r20, X, Y, Z, flags
 ; encrypt,   in: slices, X at the round keys    out: slices
-; decrypt    clobbers: the buffer at Y, r0..r22, X, Y, Z, flags
+; decrypt    clobbers: the buffer at Y, r0..r15, r18..r22, X, Y, Z, flags
 
 #include "slices.inc"
+#include "circuits.inc"
 
-; Register pairs, by number: column b of rows 1 and 2, and of rows 0 and 3.
-#define inner0 0
-#define inner1 2
-#define inner2 4
-#define inner3 6
-#define outer0 8
-#define outer1 10
-#define outer2 12
-#define outer3 14
-#define spare  16
-#define spare2 18
+; Register pairs, by number: column b of rows 0 and 1, and of rows 2 and 3.
+#define upper(b) (2*(b))
+#define lower(b) (2*(b)+8)
 
 #define key_byte r20
 #define groups   r21    /* still to do in this pass */
 #define pass     r22    /* 1..16 */
+#define inverted r20    /* in setup: the bits of a key byte to invert */
 #define SHORT_PASS 4    /* the bit that only pass 16 has */
-
-; The circuits work on two S-boxes in register pairs if .Lwide is 1.
-.macro gate op, target, source
-    \op \target, \source
-    .if .Lwide
-        \op \target+1, \source+1
-    .endif
-.endm
-
-.macro invert target
-    com \target
-    .if .Lwide
-        com \target+1
-    .endif
-.endm
-
-.macro copy target, source
-    .if .Lwide
-        movw \target, \source
-    .else
-        mov \target, \source
-    .endif
-.endm
-
-; The circuit of Courtois et al., as in bitsliced.S. The result's bits 0 to 3 are
-; in v, x2, x3 and x0. For one S-box, x1 and x2 must be a pair, as must u and v.
-.macro sbox wide, x0, x1, x2, x3, u, v
-    .set .Lwide, \wide
-    gate eor, \x1, \x2
-    movw \u, \x1
-    .if .Lwide
-        movw \v, \x2
-    .endif
-    gate and, \v, \x1
-    gate eor, \x3, \v
-    gate and, \u, \x3
-    gate eor, \x2, \u
-    copy \v, \x3
-    gate eor, \v, \x0           ; bit 0 is done
-    gate eor, \x1, \v
-    gate eor, \x0, \x2
-    gate or, \x2, \x0
-    gate eor, \x2, \x1          ; bit 1
-    invert \x0
-    gate or, \x1, \x0
-    gate eor, \x3, \x1          ; bit 2
-    gate eor, \x0, \x2          ; bit 3
-.endm
-
-; The circuit of Reis, Aranha and López, as in p0p1.S. It works in place.
-.macro inverse_sbox wide, x0, x1, x2, x3
-    .set .Lwide, \wide
-    copy spare, \x1
-    gate and, \x1, \x3
-    gate eor, \x2, \x1
-    gate eor, \x3, spare
-    copy \x1, \x0
-    gate eor, \x1, \x3
-    invert \x0
-    gate eor, \x0, \x2          ; bit 0 is done
-    gate and, \x3, \x0
-    gate eor, spare, \x3
-    gate eor, \x1, spare
-    copy \x3, spare
-    gate or, \x3, \x1
-    gate eor, \x3, \x2          ; bit 3
-    gate and, \x2, \x1
-    gate eor, \x2, spare
-    gate eor, \x1, \x2          ; bit 1
-    invert \x2                  ; bit 2
-.endm
 
 ; Runs `action` on each row or column: its number, then its four registers.
 .macro each_row action
-    \action 0, outer0, outer1, outer2, outer3
-    \action 1, inner0, inner1, inner2, inner3
-    \action 2, inner0+1, inner1+1, inner2+1, inner3+1
-    \action 3, outer0+1, outer1+1, outer2+1, outer3+1
-.endm
-
-.macro column action, number, inner, outer
-    \action \number, \outer, \inner, \inner+1, \outer+1
+    \action 0, upper(0), upper(1), upper(2), upper(3)
+    \action 1, upper(0)+1, upper(1)+1, upper(2)+1, upper(3)+1
+    \action 2, lower(0), lower(1), lower(2), lower(3)
+    \action 3, lower(0)+1, lower(1)+1, lower(2)+1, lower(3)+1
 .endm
 
 .macro each_column action
-    column \action, 0, inner0, outer0
-    column \action, 1, inner1, outer1
-    column \action, 2, inner2, outer2
-    column \action, 3, inner3, outer3
+    .irp b, 0, 1, 2, 3
+        \action \b, upper(\b), upper(\b)+1, lower(\b), lower(\b)+1
+    .endr
 .endm
 
-; The same, where `sbox` leaves the columns.
-.macro each_substituted_column action
-    column \action, 0, spare2, inner1
-    column \action, 1, inner2, outer2
-    column \action, 2, inner3, outer3
-    column \action, 3, inner0, outer0
+; Runs `circuit` on all four rows, two at a time.
+.macro on_rows circuit
+    .set .Lwide, 1
+    \circuit upper(0), upper(1), upper(2), upper(3)
+    \circuit lower(0), lower(1), lower(2), lower(3)
 .endm
 
 ; The actions. Each key byte serves two S-boxes.
@@ -169,12 +87,27 @@
     .endr
 .endm
 
+; This is circuit_on_rows for one column, with two copies fewer: the first two
+; are one movw, and bit 1 is free to use once it has been stored.
 .macro substitute_and_store number, x0, x1, x2, x3
-    sbox 0, \x0, \x1, \x2, \x3, spare, spare+1
-    std Y + 4*\number, spare+1
-    std Y + 4*\number + 16, \x2
-    std Y + 4*\number + 32, \x3
-    std Y + 4*\number + 48, \x0
+    eor \x1, \x2
+    movw temp, \x0
+    and \x1, \x3
+    eor \x1, \x2
+    or \x2, temp+1
+    eor \x2, \x3
+    eor \x0, \x2
+    std Y + 4*\number, \x0
+    eor \x1, \x0
+    or temp, \x1
+    eor temp+1, \x2
+    eor temp, temp+1
+    std Y + 4*\number + 48, temp
+    eor \x1, temp
+    std Y + 4*\number + 16, \x1
+    and \x1, temp
+    eor \x2, \x1
+    std Y + 4*\number + 32, \x2
 .endm
 
 .macro load_and_unsubstitute number, x0, x1, x2, x3
@@ -182,7 +115,8 @@
     ldd \x1, Z + 4*\number + 16
     ldd \x2, Z + 4*\number + 32
     ldd \x3, Z + 4*\number + 48
-    inverse_sbox 0, \x0, \x1, \x2, \x3
+    .set .Lwide, 0
+    inverse_circuit_on_rows \x0, \x1, \x2, \x3
 .endm
 
 ; The short pass has no second round, so its columns go where one permutation
@@ -202,9 +136,9 @@
 .endm
 
 .macro exchange_areas
-    movw spare, ZL
+    movw temp, ZL
     movw ZL, YL
-    movw YL, spare
+    movw YL, temp
 .endm
 
     .section .text.encrypt,"ax",@progbits
@@ -221,14 +155,13 @@ encrypt_load:
 encrypt_first_key:
     each_row add_key
 encrypt_first_sboxes:
-    sbox 1, inner0, inner1, inner2, inner3, spare, spare2
-    sbox 1, outer0, outer1, outer2, outer3, spare, inner1
+    on_rows circuit_on_rows
 encrypt_second_key:
-    each_substituted_column add_key
+    each_column add_key
     sbrc pass, SHORT_PASS
     rjmp encrypt_short_pass
 encrypt_second_sboxes:
-    each_substituted_column substitute_and_store
+    each_column substitute_and_store
 encrypt_next_group:
     adiw YL, 1
     dec groups
@@ -242,7 +175,7 @@ encrypt_next_group:
     rjmp encrypt_pass
 
 encrypt_short_pass:
-    each_substituted_column store_after_one_round
+    each_column store_after_one_round
     adiw YL, 4
     dec groups
     breq 1f
@@ -275,8 +208,7 @@ decrypt_second_sboxes:
 decrypt_second_key:
     each_column add_key
 decrypt_first_sboxes:
-    inverse_sbox 1, inner0, inner1, inner2, inner3
-    inverse_sbox 1, outer0, outer1, outer2, outer3
+    on_rows inverse_circuit_on_rows
 decrypt_first_key:
     sbiw XL, 4
     each_row add_key
@@ -309,6 +241,8 @@ decrypt_next_group:
     mov r0, \column
     mov r1, \next_column
     exchange r0, r1, 4, 0x0f
+    eor r0, inverted
+    eor r1, inverted
     std Y + \offset, r0
     std Y + \offset + 4, r1
 .endm
@@ -319,10 +253,13 @@ decrypt_next_group:
     .type setup, @function
 setup:
     ldi round, 4
+    ldi inverted, 0x55
 store_first_key:
     .set .Loffset, 0
     .irp key, key2, key3, key4, key5, key6, key7, key8, key9
-        std Y + 2 * .Loffset - (.Loffset & 1), \key
+        mov r0, \key
+        eor r0, inverted
+        std Y + 2 * .Loffset - (.Loffset & 1), r0
         .set .Loffset, .Loffset + 1
     .endr
 update_key:
@@ -331,12 +268,14 @@ update_key:
     sbrc round, 2               ; set in odd rounds
     rjmp store_first_key
 store_second_key:
+    sbrc round, 7               ; set at 4 * 32: no S-box follows the last key
+    clr inverted
     store_columns 2, key2, key4
     store_columns 3, key6, key8
     store_columns 10, key3, key5
     store_columns 11, key7, key9
     adiw YL, 16
-    sbrs round, 7               ; set at 4 * 32
+    sbrs round, 7
     rjmp update_key
     ret
     .size setup, . - setup
