@@ -58,6 +58,10 @@ enum Command {
     Batch(commands::batch::Arguments),
     /// Write a variant out as a C library for avr-gcc or Arduino
     Export(commands::export::Arguments),
+    /// Check and measure PRESENT cores for FPGAs, with Icarus Verilog, yosys and nextpnr
+    Fpga(commands::fpga::Arguments),
+    /// Check and measure PRESENT in C on ARM processors, with GCC and QEMU
+    Arm(commands::arm::Arguments),
     /// Print the JSON Schema of bench configs, for editors
     Schema,
     /// Print a shell's script for completing this command's arguments
@@ -88,6 +92,8 @@ fn dispatch(command: Option<Command>) -> anyhow::Result<Verdict> {
         Some(Command::Batch(arguments)) => commands::batch::run(&arguments),
         Some(Command::Leak(arguments)) => commands::leak::run(&arguments),
         Some(Command::Init(arguments)) => commands::init::run(&arguments),
+        Some(Command::Fpga(arguments)) => commands::fpga::run(&arguments),
+        Some(Command::Arm(arguments)) => commands::arm::run(&arguments),
         Some(Command::Schema) => commands::schema::run(),
         Some(Command::Completions(arguments)) => commands::completions::run(&arguments),
         Some(Command::Man) => commands::man::run(),

@@ -1,5 +1,6 @@
 //! Tests of the `present-bench` binary, as users run it.
 
+mod arm;
 mod asm;
 mod atmel;
 mod avr_gcc;
@@ -12,6 +13,7 @@ mod exec;
 mod export;
 mod figures;
 mod formats;
+mod fpga;
 mod gdb;
 mod goals;
 mod init;

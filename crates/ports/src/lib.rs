@@ -3,7 +3,9 @@
 //! The sources are embedded in this crate. Open tools build and run them, through [`tool`], and the
 //! reference model judges what they compute.
 
+pub mod arm;
 mod error;
+pub mod fpga;
 pub mod tool;
 
 pub use error::Error;

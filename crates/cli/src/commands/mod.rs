@@ -1,10 +1,12 @@
 //! A module for each command, with its arguments.
 
+pub mod arm;
 pub mod asm;
 pub mod batch;
 pub mod completions;
 pub mod exec;
 pub mod export;
+pub mod fpga;
 pub mod init;
 pub mod leak;
 pub mod list;
