@@ -11,7 +11,10 @@ use crate::support::{Folder, ROOT, TOY_SOURCE, assert_snapshot};
 /// A folder with a bundled source as `mine.S`, and what it includes in `inc`.
 fn with_source(path: &str, extra: &str) -> Folder {
     let read = |path: &str| fs::read_to_string(Path::new(ROOT).join("asm").join(path)).unwrap();
-    Folder::new().with("mine.S", read(path) + extra).with("inc/sbox.inc", read("present/sbox.inc"))
+    Folder::new()
+        .with("mine.S", read(path) + extra)
+        .with("inc/sbox.inc", read("present/sbox.inc"))
+        .with("inc/gates.inc", read("present/gates.inc"))
 }
 
 /// The config that `init` writes to mine.toml, which must give the right answers as it is.

@@ -23,6 +23,7 @@ mod masking;
 mod peripherals;
 mod plot;
 mod profile;
+mod records;
 mod run;
 mod schema;
 mod shell;

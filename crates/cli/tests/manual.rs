@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::records;
 use crate::support::{ROOT, run_in};
 
 const MARKER: &str = "<!-- output: ";
@@ -17,7 +18,11 @@ fn refreshed(page: &str) -> String {
         else {
             continue;
         };
-        let output = run_in(ROOT, arguments).success();
+        let output = match arguments {
+            "(records)" => records::records_table(),
+            "(budgets)" => records::budgets_table(),
+            _ => run_in(ROOT, arguments).success(),
+        };
         match lines.next() {
             Some(fence) if fence.starts_with("```") => {
                 let prompt = if fence == "```console" {

@@ -55,7 +55,7 @@ fn published_figures_are_pinned_and_kept_apart() {
         "published",
         &Folder::new().run("run present80-speed katan --published").success(),
     );
-    let json = Folder::new().run("run katan --published --format json").json();
+    let json = Folder::new().run("run katan64-parallel --published --format json").json();
     assert_eq!(
         (json["results"].as_array().unwrap().len(), &json["published"][0]["encrypt"]),
         (1, &23671.into())

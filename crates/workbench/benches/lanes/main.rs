@@ -35,7 +35,7 @@ fn main() {
     let sets = Vectors::all();
     let titles: String = sets.iter().map(|set| format!("{:>9}", set.name())).collect();
     println!("Times libsimavr's simulated cycles a second, best of {TURNS}");
-    println!("{:<32}{titles}  2 threads", "workload");
+    println!("{:<32}{titles}  2 threads  compile", "workload");
     let mut leakage = None;
     for (name, build) in workloads().into_iter().filter(|(name, _)| name.contains(&filter)) {
         let race = Race::new(&build.file("driver.c", include_str!("driver.c")).build().unwrap());
@@ -50,7 +50,8 @@ fn main() {
         let places = if rates[0] < 10.0 * simavr { 1 } else { 0 };
         let ratios: String =
             rates.iter().map(|rate| format!("{:>9.places$}", rate / simavr)).collect();
-        println!("{name:<32}{ratios}{:>10.2}x", two_threads / rates[0]);
+        let compile = race.compile_seconds * simavr / race.cycles as f64;
+        println!("{name:<32}{ratios}{:>10.2}x{compile:>9.0}", two_threads / rates[0]);
         if name == TRACED {
             leakage = Some(race_leakage(simavr));
         }
@@ -112,6 +113,9 @@ fn workloads() -> Vec<(String, Gcc)> {
 struct Race {
     script: Script,
     records: Vec<u8>,
+    /// Of the first record.
+    cycles: u64,
+    compile_seconds: f64,
     /// How many chunks of records a thread runs.
     chunks: u64,
     simavr: Simavr,
@@ -137,7 +141,9 @@ impl Race {
         }
         let mut records = vec![0; CHUNK_RECORDS * length];
         fastrand::Rng::with_seed(1).fill(&mut records);
+        let start = Instant::now();
         let lanes = Lanes::new(script.clone(), &records[..length]);
+        let compile_seconds = start.elapsed().as_secs_f64();
         let trial = lanes.run(CHUNK_RECORDS, &records);
         let cycles = trial.finishes[0].as_ref().unwrap().cycles.0;
 
@@ -149,7 +155,15 @@ impl Race {
 
         let budget = if trial.diverged == 0 { LANE_CYCLES } else { DIVERGING_CYCLES };
         let chunks = budget.div_ceil(cycles * CHUNK_RECORDS as u64);
-        Self { script, records, chunks, simavr, simavr_cycles: Cycles(end.cycles) }
+        Self {
+            script,
+            records,
+            cycles,
+            compile_seconds,
+            chunks,
+            simavr,
+            simavr_cycles: Cycles(end.cycles),
+        }
     }
 
     fn simavr_rate(&self) -> f64 {

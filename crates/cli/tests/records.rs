@@ -1,0 +1,259 @@
+//! Our best figure in each class, beside the best published one. The README shows these tables.
+
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, OnceLock};
+
+use serde_json::Value;
+
+use crate::support::Folder;
+
+struct Class {
+    title: &'static str,
+    cipher: &'static str,
+    scenario: &'static str,
+    admits: fn(&Value) -> bool,
+    figure: Figure,
+    /// The name of the published row.
+    rival: &'static str,
+    /// What our figure must stay within.
+    goal: f64,
+    caveat: &'static str,
+}
+
+#[derive(Clone, Copy)]
+enum Figure {
+    CyclesABlock,
+    Encrypt,
+    TotalCycles,
+    Flash,
+}
+
+fn number(row: &Value, kind: &str, part: &str) -> f64 {
+    row[kind][part].as_f64().unwrap_or(f64::INFINITY)
+}
+
+fn decrypts(row: &Value) -> bool {
+    !row["cycles"]["decrypt"].is_null()
+}
+
+/// One block a call, with nothing prepared.
+fn stands_alone(row: &Value) -> bool {
+    row["blocks"] == 1 && row["cycles"]["setup"].is_null()
+}
+
+const PRESENT: Class = Class {
+    title: "",
+    cipher: "present80",
+    scenario: "core",
+    admits: |_| true,
+    figure: Figure::CyclesABlock,
+    rival: "",
+    goal: 0.0,
+    caveat: "",
+};
+
+const CLASSES: [Class; 10] = [
+    Class {
+        title: "PRESENT-80, one block, prepared keys",
+        admits: |row| row["blocks"] == 1,
+        rival: "Kwon",
+        goal: 3200.0,
+        caveat: "Theirs is for the ATmega128.",
+        ..PRESENT
+    },
+    Class {
+        title: "PRESENT-80, one block with its key schedule, ATtiny45",
+        admits: |row| stands_alone(row) && row["device"] == "attiny45",
+        rival: "sc_res_present",
+        goal: 6000.0,
+        caveat: "Papagiannopoulos and Verstegen 2013 give 8721.",
+        ..PRESENT
+    },
+    Class {
+        title: "PRESENT-80, a block among several",
+        admits: |row| row["blocks"] != 1,
+        rival: "bitsliced",
+        goal: 2300.0,
+        caveat: "Theirs includes the key schedule, which ours runs once, as setup. Neither includes transposition.",
+        ..PRESENT
+    },
+    Class {
+        title: "PRESENT-80, both directions",
+        admits: decrypts,
+        figure: Figure::Flash,
+        rival: "size",
+        goal: 200.0,
+        caveat: "Theirs leaves out alignment padding.",
+        ..PRESENT
+    },
+    Class {
+        title: "PRESENT-80, encryption only",
+        figure: Figure::Flash,
+        rival: "size-encrypt",
+        goal: 128.0,
+        caveat: "Theirs leaves out alignment padding.",
+        ..PRESENT
+    },
+    Class {
+        title: "PRESENT-80, both directions, encrypting within 10723 cycles",
+        admits: |row| {
+            decrypts(row) && stands_alone(row) && number(row, "cycles", "encrypt") <= 10723.0
+        },
+        figure: Figure::Flash,
+        rival: "Eisenbarth",
+        goal: 600.0,
+        ..PRESENT
+    },
+    Class {
+        title: "KATAN64, one block, prepared key",
+        cipher: "katan64",
+        admits: |row| row["blocks"] == 1 && number(row, "cycles", "decrypt") <= 9000.0,
+        rival: "parallel",
+        goal: 9000.0,
+        ..PRESENT
+    },
+    Class {
+        title: "PRINCE, a block",
+        cipher: "prince",
+        rival: "Bao",
+        goal: 1700.0,
+        caveat: "Theirs works on two blocks at once, and ours on one.",
+        ..PRESENT
+    },
+    Class {
+        title: "PRESENT-80, `cbc-128` in all",
+        scenario: "cbc-128",
+        figure: Figure::TotalCycles,
+        rival: "FELICS",
+        goal: 125_000.0,
+        caveat: "Theirs is for the ATmega128.",
+        ..PRESENT
+    },
+    Class {
+        title: "PRESENT-80, `ctr-16`",
+        scenario: "ctr-16",
+        figure: Figure::Encrypt,
+        rival: "FELICS",
+        goal: 7000.0,
+        caveat: "Theirs is for the ATmega128, with round keys in flash; ours are in SRAM.",
+        ..PRESENT
+    },
+];
+
+/// The JSON of `run --published` in a scenario, which is run at most once.
+fn results(scenario: &str) -> &'static Value {
+    static RUNS: LazyLock<BTreeMap<&str, OnceLock<Value>>> = LazyLock::new(|| {
+        ["core", "c-call", "cbc-128", "ctr-16"].map(|name| (name, OnceLock::new())).into()
+    });
+    RUNS[scenario].get_or_init(|| {
+        Folder::new().run(&format!("run --scenario {scenario} --published --format json")).json()
+    })
+}
+
+fn rows(scenario: &str, list: &str, cipher: &'static str) -> impl Iterator<Item = &'static Value> {
+    results(scenario)[list].as_array().unwrap().iter().filter(move |row| row["cipher"] == cipher)
+}
+
+impl Class {
+    fn ours(&self) -> (&'static Value, f64) {
+        let figure = |row: &Value| match self.figure {
+            Figure::CyclesABlock => row["cycles_per_block"].as_f64().unwrap(),
+            Figure::Encrypt => number(row, "cycles", "encrypt"),
+            Figure::TotalCycles => number(row, "cycles", "total"),
+            Figure::Flash => number(row, "flash", "total"),
+        };
+        let admitted = rows(self.scenario, "results", self.cipher).filter(|row| (self.admits)(row));
+        admitted.map(|row| (row, figure(row))).min_by(|a, b| a.1.total_cmp(&b.1)).expect(self.title)
+    }
+
+    fn theirs(&self) -> (&'static Value, f64) {
+        let is_rival = |row: &&Value| row["name"] == self.rival && row["scenario"] == self.scenario;
+        let row = rows(self.scenario, "published", self.cipher).find(is_rival).expect(self.title);
+        let field = |name: &str| row[name].as_f64().unwrap();
+        (
+            row,
+            match self.figure {
+                Figure::CyclesABlock => field("encrypt") / field("blocks"),
+                Figure::Encrypt | Figure::TotalCycles => field("encrypt"),
+                Figure::Flash => field("flash"),
+            },
+        )
+    }
+}
+
+impl Figure {
+    /// The figure, and in brackets what it was bought with.
+    fn cell(self, figure: f64, [flash, encrypt, decrypt]: [&Value; 3]) -> String {
+        match (self, decrypt.is_null()) {
+            (Self::Flash, true) => format!("**{figure} B** ({encrypt} cycles)"),
+            (Self::Flash, false) => {
+                format!("**{figure} B** ({encrypt} cycles, {decrypt} to decrypt)")
+            }
+            _ => format!("**{} cycles** ({flash} B)", figure.ceil()),
+        }
+    }
+}
+
+pub fn records_table() -> String {
+    let mut table = "| class | ours | best that we know of | its source, and how it differs |\n\
+        | --- | --- | --- | --- |\n"
+        .to_owned();
+    for class in &CLASSES {
+        let ((row, ours), (rival, theirs)) = (class.ours(), class.theirs());
+        let ours = class.figure.cell(
+            ours,
+            [&row["flash"]["total"], &row["cycles"]["encrypt"], &row["cycles"]["decrypt"]],
+        );
+        let theirs =
+            class.figure.cell(theirs, ["flash", "encrypt", "decrypt"].map(|name| &rival[name]));
+        let rerun = if rival["basis"] == "rerun" { ", rerun under simavr" } else { "" };
+        let [variant, source] =
+            [&row["variant"], &rival["source"]].map(|text| text.as_str().unwrap());
+        let source = format!("{}{rerun}. {}", source.replace('_', "\\_"), class.caveat);
+        table += &format!(
+            "| {} | {ours} `{variant}` | {theirs} | {} |\n",
+            class.title,
+            source.trim_end()
+        );
+    }
+    table
+}
+
+/// The fastest PRESENT-80, one block at a time, that fits in each amount of flash.
+pub fn budgets_table() -> String {
+    let mut table = "| flash to spare | encrypt only | both directions | both, called from C |\n| ---: | --- | --- | --- |\n".to_owned();
+    for budget in [256, 512, 1024] {
+        let best = |(scenario, must_decrypt): (&str, bool)| {
+            let fits = |row: &&Value| {
+                row["blocks"] == 1
+                    && number(row, "flash", "total") <= budget.into()
+                    && (decrypts(row) || !must_decrypt)
+            };
+            let row = rows(scenario, "results", "present80")
+                .filter(fits)
+                .min_by_key(|row| row["cycles"]["encrypt"].as_u64());
+            row.map_or("none".to_owned(), |row| {
+                let [cycles, flash, sram] =
+                    [("cycles", "encrypt"), ("flash", "total"), ("sram", "total")]
+                        .map(|(kind, part)| number(row, kind, part));
+                format!(
+                    "`{}`: {cycles} cycles, {flash} B, {sram} B of SRAM",
+                    row["variant"].as_str().unwrap()
+                )
+            })
+        };
+        table += &format!(
+            "| {budget} B | {} |\n",
+            [("core", false), ("core", true), ("c-call", true)].map(best).join(" | ")
+        );
+    }
+    table
+}
+
+#[test]
+fn each_record_is_held() {
+    for class in &CLASSES {
+        let (ours, theirs) = (class.ours().1, class.theirs().1);
+        assert!(ours <= class.goal && class.goal < theirs, "{}: {ours}", class.title);
+    }
+}
