@@ -130,3 +130,98 @@ fn the_device_is_the_one_that_the_source_names() {
         run(source).assert_says(2, "give --device");
     }
 }
+
+/// The toy cipher's config for an `.asm` source that starts at reset.
+fn from_reset(source: &str, rest: &str) -> Folder {
+    let config = TOY.replace("toy.S", "toy.asm") + &TOY_ROUTINE.replace("'encrypt'", "'reset'");
+    Folder::new().with("toy.toml", config + rest).with("toy.asm", source)
+}
+
+const ADD: &str = "add r2, r4\nadd r3, r5";
+
+#[test]
+fn a_label_on_an_org_line_has_the_new_address() {
+    let hex = |source| Folder::new().with("a.asm", source).run("asm a.asm --device attiny45 -o -");
+    let apart = hex("rjmp table\n.org 4\ntable: .db 1, 2").success();
+    assert_eq!(hex("rjmp table\ntable: .org 4\n.db 1, 2").success(), apart);
+    // As in avra, a list may end in a comma.
+    assert_eq!(hex("rjmp table\n.org 4\ntable: .db 1, 2,").success(), apart);
+}
+
+#[test]
+fn no_start_up_code_clears_r1_or_the_data_segment() {
+    let with =
+        |lines: &str| from_reset(&format!(".dseg\nv: .byte 1\n.cseg\n{lines}\n{ADD}\nret"), "");
+    with("add r2, r1").run("run toy.toml").assert_says(0, "r1 is read at 0x0000");
+    with("lds r0, v\nadd r2, r0").run("run toy.toml").assert_says(0, "SRAM byte 0x0060 is read");
+    let cleared = with("clr r1\nsts v, r1\nlds r0, v\nadd r2, r0");
+    assert_eq!(toy_row(&cleared)["warnings"], json!([]));
+}
+
+#[test]
+fn an_unset_register_that_changes_only_the_cycles_is_a_warning() {
+    let output =
+        from_reset(&format!("wait: dec r20\nbrne wait\n{ADD}\nret"), "").run("run toy.toml");
+    output.assert_says(0, "r20 is read at 0x0000");
+    output.assert_says(0, "the cycles depend on it");
+}
+
+#[test]
+fn the_stack_is_measured_from_where_the_program_puts_it() {
+    let sram = |start: &str, rest: &str| {
+        let source = format!(
+            "{start}\nrcall work\ndone: rjmp done\nwork: push r0\n{ADD}\npop r0\nret\n\
+             undo: sub r2, r4\nsub r3, r5\nret"
+        );
+        let row = toy_row(&from_reset(&source, &format!("until = 'done'\n{rest}")));
+        json!([row["sram"]["data"], row["sram"]["stack"]])
+    };
+    let (low, high) = ("ldi r16, $df\nout SPL, r16", "ldi r16, 0\nout SPH, r16");
+    assert_eq!(sram(&format!("{high}\n{low}"), ""), json!([0, 3]));
+    assert_eq!(sram(&format!("{low}\n{high}\nsts $100, r2"), ""), json!([1, 3]));
+    assert_eq!(sram("ldi r16, low(RAMEND)\nout SPL, r16", ""), json!([0, 3]));
+    // A frame is stack, and so is the return address of a routine that leaves SP alone.
+    assert_eq!(sram("in r16, SPL\nsubi r16, 10\nout SPL, r16", ""), json!([0, 13]));
+    let undo = "[decrypt]\nentry = 'undo'\nkey = 'r4..r5'\nblock = 'r2..r3'";
+    assert_eq!(sram(&format!("{high}\n{low}"), undo), json!([0, 5]));
+}
+
+#[test]
+fn a_return_after_setting_the_stack_pointer_gets_the_until_that_mends_it() {
+    let source = format!("ldi r16, low(RAMEND)\nout SPL, r16\n{ADD}\nret");
+    from_reset(&source, "").run("run toy.toml").assert_says(1, "add until = \"0x0008\"");
+    assert_eq!(toy_row(&from_reset(&source, "until = '0x0008'"))["cycles"]["encrypt"], 4);
+}
+
+#[test]
+fn a_through_that_cuts_a_loop_short_gets_the_until_that_mends_it() {
+    let source = "add r3, r5\ndec r2\ninc r4\nagain: inc r2\ndec r4\nlast: brne again";
+    let cut = from_reset(source, "through = 'last'").run("run toy.toml");
+    cut.assert_says(1, "use until = \"0x000c\"");
+    assert_eq!(toy_row(&from_reset(source, "until = '0x000c'"))["verified"], true);
+}
+
+#[test]
+fn a_key_schedule_with_a_flag_for_the_direction_counts_for_each() {
+    let setup = |turns: u8| {
+        let source =
+            format!("{ADD}\nret\nundo: sub r2, r4\nsub r3, r5\nret\nkeys: dec r22\nbrne keys\nret");
+        let before = |turns| {
+            format!("before = [{{ entry = 'keys', counts = 'setup', set = {{ r22 = {turns} }} }}]")
+        };
+        let decrypt = "[decrypt]\nentry = 'undo'\nkey = 'r4..r5'\nblock = 'r2..r3'";
+        let rest = format!("{}\n{decrypt}\n{}", before(10), before(turns));
+        toy_row(&from_reset(&source, &rest))["cycles"]["setup"].clone()
+    };
+    // Three cycles a turn, less one for the last, and the `ret`.
+    assert_eq!([setup(10), setup(100)], [33, 33 + 303]);
+}
+
+#[test]
+fn a_constant_in_the_source_s_notation_is_explained() {
+    for value in ["high(table)", "2*table", "table<<1", "$ff"] {
+        let folder =
+            from_reset(&format!("{ADD}\nret\ntable:"), &format!("set = {{ Z = '{value}' }}"));
+        folder.run("run toy.toml").assert_says(2, "`hi8(symbol)`");
+    }
+}

@@ -77,3 +77,11 @@ fn bad_arguments_say_what_is_wrong() {
         exec(flags).assert_says(2, message);
     }
 }
+
+#[test]
+fn a_data_address_can_be_written_as_avr_nm_shows_it() {
+    let folder = Folder::new().with("a.S", "break");
+    let run = |rest: &str| folder.run(&format!("exec a.S --device attiny45 --format json {rest}"));
+    assert_eq!(run("--set 0x00800060=ab --get 0x60:1").json()["get"][0], "ab");
+    run("--get 0x810060:1").assert_says(2, "past the end");
+}

@@ -10,6 +10,10 @@ use isa::{ByteAddress, Device, Reg};
 
 use crate::suggest::did_you_mean;
 
+/// Where avr-nm, avr-gdb and map files show the data space and the EEPROM.
+const LINKED_DATA: u64 = 0x80_0000;
+const LINKED_EEPROM: u64 = 0x81_0000;
+
 /// A decimal or `0x` hex number.
 pub fn number(text: &str) -> Result<u64, String> {
     let digits = text.trim().replace('_', "").to_ascii_lowercase();
@@ -87,7 +91,10 @@ pub fn data(text: &str, length: usize, image: &Image, device: &Device) -> Result
             .then_some(register.number().into())
             .ok_or(format!("{length} bytes from {register} run past r31"));
     }
-    let start = value(text, image, Some(Space::Data))?;
+    let start = match value(text, image, Some(Space::Data))? {
+        linked @ LINKED_DATA..LINKED_EEPROM => linked - LINKED_DATA,
+        plain => plain,
+    };
     if start.saturating_add(length.max(1) as u64 - 1) > device.sram_end.into() {
         return Err(format!(
             "{length} bytes at `{text}` run past the end of the {device}'s SRAM, {:#06x}",

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use isa::{ByteAddress, Cycles, Device, Reg};
+use isa::{ByteAddress, Cycles, Device, Flow, Reg};
 use sim::{Cause, Fault, Limits, Machine, Observer, Stop};
 
 use crate::cases::{self, Case};
@@ -249,10 +249,30 @@ impl Bench {
         for (name, bytes) in key.into_iter().chain(rows) {
             _ = write!(text, "\n  {name:<9}{}", hex::encode(bytes));
         }
-        if let Some(hint) = self.byte_order_hint(cases) {
+        if let Some(hint) = self.byte_order_hint(cases).or_else(|| self.loop_hint(direction)) {
             _ = write!(text, "\n  help: {hint}");
         }
         Error::Failed(text)
+    }
+
+    /// Says so if a `through` is a branch back, and so ends a loop in its first turn.
+    fn loop_hint(&self, direction: Phase) -> Option<String> {
+        let calls = self.plan.calls().filter(|it| [Phase::Setup, direction].contains(&it.routine));
+        calls.filter_map(|call| call.limits.through).find_map(|at| {
+            let last = self.loaded.program.instruction(at)?;
+            let (Flow::Branch(target) | Flow::Jump(target)) =
+                last.flow(at.word(), self.loaded.device())
+            else {
+                return None;
+            };
+            let next = ByteAddress(at.0 + 2 * u32::from(last.words()));
+            (target.byte() < at).then(|| {
+                format!(
+                    "`through` ends it the first time that {} runs; to let that loop finish, use until = \"{next}\"",
+                    self.loaded.locate(at)
+                )
+            })
+        })
     }
 
     /// Says so if reversing the key's bytes, the block's or both makes every case right.

@@ -161,7 +161,10 @@ impl Results {
 
 /// Whether each call counts: a `before` or `after` that both directions have does so only once.
 pub(crate) fn counted_calls(plan: &Plan) -> Vec<bool> {
-    let identity = |call: &Call| (call.phase, call.entry, call.limits.until, call.limits.through);
+    // With other constants, such as a flag for the direction, a routine does other work.
+    let identity = |call: &Call| {
+        (call.phase, call.entry, call.limits.until, call.limits.through, call.constants.clone())
+    };
     let of_encrypt: BTreeSet<_> =
         plan.calls().filter(|call| call.routine == Phase::Encrypt).map(identity).collect();
     plan.calls()

@@ -11,6 +11,8 @@ use crate::harness::{Call, Runner};
 
 const MOST_NAMED: usize = 8;
 const SEED: u64 = 1;
+const OF_RESULT: &str = "the result depends on it";
+const OF_CYCLES: &str = "the cycles depend on it";
 
 /// Bits of one byte that a real chip leaves unknown at the start.
 #[derive(Clone, Copy)]
@@ -31,8 +33,12 @@ pub(crate) fn find(verified: &Verified) -> Vec<String> {
         verified.trials.iter().flat_map(|trial| &trial.peripheral_warnings).collect();
     warnings.extend(peripherals.into_iter().cloned());
 
-    let search = Search::run(verified);
-    warnings.extend(search.culprits.iter().map(|&culprit| search.describe(culprit)));
+    let mut search = Search::run(verified);
+    let of_result = search.culprits.len();
+    search.add_what_changes_cycles();
+    warnings.extend(search.culprits.iter().enumerate().map(|(index, &culprit)| {
+        search.describe(culprit, if index < of_result { OF_RESULT } else { OF_CYCLES })
+    }));
     warnings.extend(search.clobbered.iter().map(|&(entry, register)| {
         let function = loaded.image.symbolic_address(entry).unwrap_or(entry.to_string());
         match register.number() {
@@ -48,7 +54,7 @@ pub(crate) fn find(verified: &Verified) -> Vec<String> {
 /// The warnings about what is read before it is set.
 pub(crate) fn unset_reads(verified: &Verified) -> Vec<String> {
     let search = Search::run(verified);
-    search.culprits.iter().map(|&culprit| search.describe(culprit)).collect()
+    search.culprits.iter().map(|&culprit| search.describe(culprit, OF_RESULT)).collect()
 }
 
 /// Reruns a case with junk where the simulator has zeros, and finds the junk that matters.
@@ -56,35 +62,53 @@ struct Search<'a> {
     verified: &'a Verified,
     clobbered: BTreeSet<(ByteAddress, Reg)>,
     culprits: Vec<Leftover>,
+    /// Whether some junk gave the right answer in other cycles.
+    saw_other_cycles: bool,
+    minds_cycles: bool,
 }
 
 impl<'a> Search<'a> {
     fn run(verified: &'a Verified) -> Self {
         let clobbered =
             verified.trials.iter().flat_map(|trial| &trial.clobbered).copied().collect();
-        let mut search = Self { verified, clobbered, culprits: Vec::new() };
-        // A pattern and its complement give every bit both values.
-        for flip in [0x00, 0xff] {
-            search.narrow(&search.leftovers(flip));
-        }
+        let (saw_other_cycles, minds_cycles) = (false, false);
+        let mut search =
+            Self { verified, clobbered, culprits: Vec::new(), saw_other_cycles, minds_cycles };
+        search.try_patterns();
         search
     }
 
-    /// Everything but r1 and static data, which start-up code sets, and the interrupt flag.
+    fn add_what_changes_cycles(&mut self) {
+        if self.saw_other_cycles {
+            self.minds_cycles = true;
+            self.try_patterns();
+        }
+    }
+
+    /// A pattern and its complement give every bit both values.
+    fn try_patterns(&mut self) {
+        for flip in [0x00, 0xff] {
+            self.narrow(&self.leftovers(flip));
+        }
+    }
+
+    /// Everything but the interrupt flag, and r1 and static data where start-up code sets them.
     fn leftovers(&self, flip: u8) -> Vec<Leftover> {
         let loaded = &self.verified.bench.loaded;
         let device = loaded.device();
+        let has_startup = !loaded.image.is_avrasm2;
         let is_left = |&address: &u16| {
             let mut sections = loaded.image.sections.iter();
             sections.any(|it| it.name.starts_with(".noinit") && it.range.contains(&address.into()))
         };
         let is_static = |address: &u16| {
-            loaded.image.static_data.iter().any(|range| range.contains(address))
+            has_startup
+                && loaded.image.static_data.iter().any(|range| range.contains(address))
                 && !is_left(address)
         };
         let sram = (device.sram_start..=device.sram_end).filter(|address| !is_static(address));
         let mut random = fastrand::Rng::with_seed(SEED);
-        let bytes = (0..32).filter(|&address| address != 1).chain(sram);
+        let bytes = (0..32).filter(|&address| address != 1 || !has_startup).chain(sram);
         let mut leftovers: Vec<_> =
             bytes.map(|address| Leftover { address, value: random.u8(1..0xff) ^ flip }).collect();
         let flags = (0..Flag::I as u8).map(|bit| Leftover { address: SREG, value: 1 << bit });
@@ -108,7 +132,11 @@ impl<'a> Search<'a> {
             trials.iter().flat_map(|trial| &trial.cycles).max().map_or(0, |cycles| cycles.0);
         let mut runner = Impatient(Cycles(4 * longest + 10_000));
         let trial = cases.last().and_then(|case| bench.trial(case, &bytes, &mut runner).ok());
-        trial.map(|mut trial| self.clobbered.append(&mut trial.clobbered)).is_none()
+        let Some(mut trial) = trial else { return true };
+        self.clobbered.append(&mut trial.clobbered);
+        let has_other_cycles = trials.last().is_some_and(|clean| clean.cycles != trial.cycles);
+        self.saw_other_cycles |= has_other_cycles;
+        has_other_cycles && self.minds_cycles
     }
 
     fn narrow(&mut self, leftovers: &[Leftover]) {
@@ -129,7 +157,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn describe(&self, culprit: Leftover) -> String {
+    fn describe(&self, culprit: Leftover, effect: &str) -> String {
         let Verified { bench, cases, .. } = self.verified;
         let what = match (culprit.address, u8::try_from(culprit.address).ok().and_then(Reg::new)) {
             (SREG, _) => {
@@ -145,7 +173,7 @@ impl<'a> Search<'a> {
             .filter(|_| culprit.address != SREG)
             .map(|at| format!(" at {}", bench.loaded.locate(at)));
         format!(
-            "{what} is read{} before anything sets it, and the result depends on it; real chips do not start at zero",
+            "{what} is read{} before anything sets it, and {effect}; real chips do not start at zero",
             place.unwrap_or_default()
         )
     }

@@ -17,7 +17,7 @@ impl Unit<'_, '_> {
         }
         let fragment = self.fragment();
         let mut outcome = self.value(cursor, width, fragment);
-        while outcome.is_ok() && cursor.eat(",") {
+        while outcome.is_ok() && cursor.eat(",") && !cursor.is_at_end() {
             outcome = self.value(cursor, width, fragment);
         }
         let program = &mut self.build.program;

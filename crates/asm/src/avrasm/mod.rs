@@ -88,14 +88,18 @@ impl Unit<'_, '_> {
         }
         let mut cursor = Cursor::new(tokens);
         while !cursor.is_at_end() {
-            while let Some(label) = cursor.label() {
+            let labels: Vec<_> = std::iter::from_fn(|| cursor.label()).collect();
+            // A label on the line of an `.org` stands for the new address.
+            let is_org = { cursor }.directive().as_deref() == Some("org");
+            let moved = is_org.then(|| self.statement(&mut cursor));
+            for label in labels {
                 if !self.conditions.is_skipping()
                     && let Err(problem) = self.define_label(label)
                 {
                     self.build.report.error(Some(self.origin), problem);
                 }
             }
-            self.statement(&mut cursor)?;
+            moved.unwrap_or_else(|| self.statement(&mut cursor))?;
             if !self.is_between_statements(cursor) {
                 return Err(cursor.expected("the end of the statement"));
             }

@@ -95,7 +95,7 @@ fn contents(image: &Image, labels: &[&Symbol]) -> Vec<Option<Content>> {
             start = start.next_multiple_of(2);
         }
         // One zero at the end of a table with no size is more likely its own.
-        if next - start < alignment && (is_known_edge || alignment > 2) {
+        if next - start < alignment && (is_known_edge || next - start > 1) {
             contents[inside(start..next)].fill(Content::Padding);
         }
     }

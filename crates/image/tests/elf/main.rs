@@ -59,6 +59,21 @@ fn flash_is_code_then_initial_values_and_no_other_memory() {
 }
 
 #[test]
+fn the_last_zero_of_a_table_with_no_size_is_not_filler() {
+    let spans = |zeros: usize| {
+        let elf = Elf::new(&[&vec![7; 16 - zeros], &vec![0; zeros], &RET[..]].concat())
+            .symbol("__trampolines_end", LABEL, 0, 0)
+            .symbol("table", LABEL, 0, 0)
+            .symbol("__dtors_end", LABEL, 16, 0)
+            .symbol("main", FUNCTION, 16, 2);
+        let spans = read(&elf.write(25)).unwrap().spans;
+        spans.iter().map(|span| (span.range.end.0, span.content)).collect::<Vec<_>>()
+    };
+    assert_eq!(spans(1), [(16, Content::Data), (18, Content::Code)]);
+    assert_eq!(spans(8), [(8, Content::Data), (16, Content::Padding), (18, Content::Code)]);
+}
+
+#[test]
 fn symbols_have_their_space_size_and_scope() {
     let image = read(&sample().write(25)).unwrap();
     let facts = |name| image.symbol(name).map(|it| (it.space, it.value, it.size, it.global));

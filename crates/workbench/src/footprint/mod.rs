@@ -9,6 +9,7 @@ mod reach;
 mod registers;
 mod relocation;
 mod sram;
+mod stack;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,6 +19,7 @@ use sim::{Access, Fault, Limits, Machine, Observer, Route, Step, Stop};
 pub use self::map::{MemoryMap, Region, RegionKind};
 use self::objects::Objects;
 use self::reach::Reach;
+use self::stack::StackWatch;
 use crate::bench::{Bench, Verified};
 use crate::config::Phase;
 use crate::harness::{Call, Runner};
@@ -49,17 +51,26 @@ struct Usage {
     /// The registers written since the last call began, a bit for each.
     written: u32,
     written_by_routine: BTreeMap<Phase, u32>,
+    stack: StackWatch,
 }
 
-impl Observer for Usage {
-    fn read(&mut self, access: Access) {
+impl Usage {
+    fn touch(&mut self, access: Access) {
         if access.route == Route::Address {
             self.addressed[usize::from(access.address)] |= self.current;
         }
     }
+}
+
+impl Observer for Usage {
+    fn read(&mut self, access: Access) {
+        self.touch(access);
+        self.stack.read(access);
+    }
 
     fn wrote(&mut self, access: Access, _: u8) {
-        self.read(access);
+        self.touch(access);
+        self.stack.wrote(access);
         self.written |= 1u32.checked_shl(access.address.into()).unwrap_or(0);
     }
 
@@ -69,6 +80,7 @@ impl Observer for Usage {
 
     fn executed(&mut self, step: &Step) {
         self.executed[step.address.index()] |= self.current;
+        self.stack.executed(step.sp);
         let opcode = step.instruction.opcode();
         if matches!(opcode, Opcode::Ijmp | Opcode::Icall | Opcode::Eijmp | Opcode::Eicall) {
             self.computed_targets.insert((self.current, step.next));
@@ -80,6 +92,7 @@ impl Runner for Usage {
     fn run(&mut self, call: &Call, machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault> {
         self.current = user(call.phase);
         let ending = machine.run_observed(limits, self);
+        self.stack.end_call();
         *self.written_by_routine.entry(call.routine).or_default() |=
             std::mem::take(&mut self.written);
         ending
@@ -162,6 +175,7 @@ fn watch(verified: &Verified) -> Usage {
         computed_targets: BTreeSet::new(),
         written: 0,
         written_by_routine: BTreeMap::new(),
+        stack: StackWatch::new(device),
     };
     let mut watched = Cycles(0);
     for (case, trial) in cases.iter().zip(trials).rev() {

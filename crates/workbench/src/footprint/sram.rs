@@ -40,9 +40,10 @@ pub(super) fn has_undeclared(bench: &Bench, survey: &Survey<'_>, stack: u16) -> 
 pub(super) fn kinds(bench: &Bench, survey: &Survey<'_>, stack: u16) -> Vec<RegionKind> {
     let (image, device) = (&bench.loaded.image, bench.loaded.device());
     let users = static_users(bench, survey);
+    let is_stack = survey.usage.stack.extent(device, stack);
     let kind = |address: u16| match usize::from(address) {
         // Locals in a stack frame are addressed too, and are counted as stack.
-        _ if address > device.sram_end - stack => RegionKind::Stack,
+        _ if is_stack(address) => RegionKind::Stack,
         index if users[index] | survey.usage.addressed[index] != 0 => RegionKind::Data,
         _ if bench.plan.operand_cells.contains(&address) => RegionKind::Data,
         _ if is_static(image, address.into()) => RegionKind::Driver,

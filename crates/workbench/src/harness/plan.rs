@@ -225,6 +225,11 @@ impl Planner<'_> {
                 return Ok([byte, 0][..bytes].to_vec());
             }
         }
+        if text.contains(['(', '*', '<']) || text.starts_with('$') {
+            return Err(format!(
+                "`{text}` is not a constant\n  help: write a decimal or 0x number, `symbol+8`, `lo8(symbol)` or `hi8(symbol)`; here a label counts bytes, ready for `lpm`"
+            ));
+        }
         let (value, most) = match text.strip_prefix('-') {
             Some(digits) => (address::number(digits)?, 1 << (8 * bytes - 1)),
             None => (address::value(text, &self.loaded.image, None)?, (1 << (8 * bytes)) - 1),

@@ -152,7 +152,12 @@ impl<'a> Session<'a> {
                 *limit = call.limits.max_cycles;
             }
             let is_return = fault.instruction.is_some_and(|it| it.mnemonic() == "ret");
+            let at = fault.address;
+            let is_above = matches!(fault.cause, Cause::StackOutsideSram { address, last, .. } if address > last);
             match explain(fault) {
+                Error::Failed(text) if is_return && call.returns && is_above => Error::Failed(format!(
+                    "{text}\n  help: if it sets the stack pointer, it loses its return address; put `entry` after that, or add until = \"{at}\""
+                )),
                 Error::Failed(text) if is_return && !call.returns => Error::Failed(format!(
                     "{text}\n  help: it returned before its `until` or `through`; if it ends by returning, leave that out"
                 )),
