@@ -86,6 +86,9 @@ impl Tape {
                 RowKind::Threshold => {
                     each!(|a| a.simd_lt(splat!(with)).select(splat!(with >> 8), splat!(with >> 16)))
                 }
+                RowKind::Match => {
+                    each!(|a| a.simd_eq(splat!(with)).select(splat!(with >> 8), splat!(with >> 16)))
+                }
                 RowKind::Nibbles => {
                     let [low, high] = &self.nibble_tables[with];
                     let low = u8x64::block_splat(u8x16::load_array_ref(simd, low));

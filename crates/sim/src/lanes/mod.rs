@@ -8,25 +8,23 @@ mod columns;
 mod kernel;
 mod level;
 mod tape;
+mod ways;
 
 pub(crate) use self::columns::Columns;
 pub(crate) use self::kernel::{Receiver, Row};
 pub use self::level::Vectors;
 pub(crate) use self::tape::Tape;
-use crate::{Fault, Finish, Machine, Randomness, Script, symbolic};
+use self::ways::Ways;
+use crate::{Fault, Finish, Machine, Randomness, Script};
 
 /// How many records go through a tape at a time.
 pub const LANES: usize = 512;
-
-/// A longer run would take seconds to walk, and most likely fill its graph.
-const LONGEST_WALK: isa::Cycles = isa::Cycles(1 << 26);
 
 /// A script that is compiled for many records. Threads can share one.
 #[derive(Debug)]
 pub struct Lanes {
     script: Script,
-    /// Its last output is the mask of the lanes that it does not hold for.
-    tape: Option<(Tape, Finish)>,
+    ways: Ways,
     vectors: Vectors,
     sample_end: Machine,
 }
@@ -40,13 +38,16 @@ pub struct Batch {
     /// How each record ended.
     pub finishes: Vec<Result<Finish, Fault>>,
     /// How many records went their own way, and so ran on a machine of their own.
+    ///
+    /// Unlike the rest, this can depend on the records that were run before.
     pub diverged: usize,
 }
 
 impl Lanes {
     /// Compiles `script` for the records that take the same way through it as `sample`.
     ///
-    /// Both ways of a short branch are the same way if they take the same cycles.
+    /// Both ways of a short branch are the same way if they take the same cycles. If many
+    /// records later go another way, that is compiled too.
     ///
     /// # Panics
     /// If `sample` has the wrong length.
@@ -55,13 +56,8 @@ impl Lanes {
         let finish = script
             .run_on(&mut sample_end, sample, &mut vec![0; script.output_bytes()], None::<&mut ()>)
             .ok();
-        let worth_walking = finish.filter(|finish| finish.cycles <= LONGEST_WALK);
-        let walked = worth_walking.and_then(|_| symbolic::walk(&script, Some(sample), None).ok());
-        let tape = walked.filter(|(graph, _)| !graph.is_full).map(|(graph, mut walked)| {
-            walked.outputs.push(walked.excluded);
-            (Tape::compile(&graph, &walked.outputs), walked.finish)
-        });
-        Self { script, tape, vectors: Vectors::best(), sample_end }
+        let ways = Ways::new(&script, sample, finish.map(|finish| finish.cycles));
+        Self { script, ways, vectors: Vectors::best(), sample_end }
     }
 
     /// Uses these vector instructions in place of the fastest.
@@ -98,36 +94,22 @@ impl Lanes {
         assert_eq!(inputs.len(), count * input_bytes);
         let mut outputs = vec![0; count * output_bytes];
         let (mut finishes, mut diverged) = (Vec::with_capacity(count), 0);
-        let mut rows = vec![Row::ZERO; self.tape.as_ref().map_or(0, |(tape, _)| tape.rows)];
+        let mut rows = Vec::new();
         for first in (0..count).step_by(LANES) {
             let lanes = LANES.min(count - first);
             let inputs = &inputs[first * input_bytes..][..lanes * input_bytes];
-            let record = |lane: usize| &inputs[lane * input_bytes..][..input_bytes];
             let results = &mut outputs[first * output_bytes..][..lanes * output_bytes];
-            let mut excluded = [0xff; LANES];
-            if let Some((tape, _)) = &self.tape {
-                let draws = if self.script.may_draw() { lanes } else { 0 };
-                let randomness: Vec<_> =
-                    (0..draws).map(|lane| Randomness::of_record(record(lane))).collect();
-                let columns = Columns::new(inputs, input_bytes, &randomness);
-                tape.run(self.vectors.level, &mut rows, columns, &mut |index, row| {
-                    if index == output_bytes {
-                        return excluded.copy_from_slice(row);
-                    }
-                    for (result, &byte) in results.chunks_exact_mut(output_bytes).zip(row) {
-                        result[index] = byte;
-                    }
-                });
-            }
-            for lane in 0..lanes {
-                if let Some((_, finish)) = self.tape.as_ref().filter(|_| excluded[lane] == 0) {
-                    finishes.push(Ok(*finish));
+            let ends = &mut [None; LANES][..lanes];
+            self.run_in_lanes(inputs, results, ends, &mut rows);
+            for (lane, end) in ends.iter().enumerate() {
+                if let Some(finish) = end {
+                    finishes.push(Ok(**finish));
                     continue;
                 }
                 diverged += 1;
                 let output = &mut results[lane * output_bytes..][..output_bytes];
                 output.fill(0);
-                let finish = self.script.run(record(lane), output);
+                let finish = self.script.run(&inputs[lane * input_bytes..][..input_bytes], output);
                 let is_last = finish.as_ref().is_err_and(&is_fatal);
                 finishes.push(finish);
                 if is_last {
@@ -137,5 +119,48 @@ impl Lanes {
             }
         }
         Batch { outputs, finishes, diverged }
+    }
+
+    /// Sets the result and the end of each record that goes one of the compiled ways.
+    fn run_in_lanes<'a>(
+        &'a self,
+        inputs: &[u8],
+        results: &mut [u8],
+        ends: &mut [Option<&'a Finish>],
+        rows: &mut Vec<Row>,
+    ) {
+        let (input_bytes, output_bytes) = (self.script.input_bytes(), self.script.output_bytes());
+        let record = |lane: usize| &inputs[lane * input_bytes..][..input_bytes];
+        let draws = if self.script.may_draw() { ends.len() } else { 0 };
+        let randomness: Vec<_> =
+            (0..draws).map(|lane| Randomness::of_record(record(lane))).collect();
+        let mut left = ends.len();
+        for number in Ways::NUMBERS {
+            let compile = || {
+                let middle = (0..ends.len()).filter(|&lane| ends[lane].is_none()).nth(left / 2)?;
+                let finish = self.script.run(record(middle), &mut vec![0; output_bytes]).ok()?;
+                self.ways.compile(&self.script, record(middle), finish.cycles)
+            };
+            let Some(way) = self.ways.get(number, left, compile) else { continue };
+            rows.resize(way.tape.rows.max(rows.len()), Row::ZERO);
+            let (tried, mut excluded) = (left, [0xff; LANES]);
+            let columns = Columns::new(inputs, input_bytes, &randomness);
+            way.tape.run(self.vectors.level, rows, columns, &mut |index, row| {
+                if index == output_bytes {
+                    return excluded.copy_from_slice(row);
+                }
+                let lanes = results.chunks_exact_mut(output_bytes).zip(row);
+                if tried == ends.len() {
+                    lanes.for_each(|(result, &byte)| result[index] = byte);
+                } else {
+                    let open = lanes.zip(&*ends).filter(|(_, end)| end.is_none());
+                    open.for_each(|((result, &byte), _)| result[index] = byte);
+                }
+            });
+            for (end, _) in ends.iter_mut().zip(excluded).filter(|&(_, mask)| mask == 0) {
+                left -= usize::from(end.replace(&way.finish).is_none());
+            }
+            way.score(tried - left, tried);
+        }
     }
 }

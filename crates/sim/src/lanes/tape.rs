@@ -38,6 +38,8 @@ pub(crate) enum RowKind {
     Offset,
     /// Three bytes: a limit, the result below it, and the result from it up.
     Threshold,
+    /// Three bytes: a value, the result for it, and the result for any other.
+    Match,
     /// The index of two tables of 16, whose results are XORed.
     Nibbles,
     /// The index of a table of 256.
@@ -169,6 +171,12 @@ fn cheapest_lookup(table: &[u8; 256], tape: &mut Tape) -> (RowKind, u32) {
     let limit = table.iter().take_while(|&&entry| entry == first).count();
     if is(&|byte| if byte < limit { first } else { last }) {
         return (RowKind::Threshold, u32::from_le_bytes([limit as u8, first, last, 0]));
+    }
+    let usual = if table[1] == table[2] { table[1] } else { first };
+    if let Some(odd) = table.iter().position(|&entry| entry != usual)
+        && is(&|byte| if byte == odd { table[odd] } else { usual })
+    {
+        return (RowKind::Match, u32::from_le_bytes([odd as u8, table[odd], usual, 0]));
     }
     // This takes in shifts, masks and swaps, and S-boxes on either nibble or both.
     let low: [u8; 16] = std::array::from_fn(|nibble| table[nibble]);

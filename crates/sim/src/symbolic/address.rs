@@ -53,6 +53,19 @@ impl<'g> Address<'g> {
             .where_zero()
     }
 
+    /// [`Self::where_is`] for each of `addresses`, but with no tables for the steps on the way.
+    pub fn masks(self, graph: &'g RefCell<Graph>, addresses: &[u32]) -> Vec<Value<'g>> {
+        let table = self.as_table(graph);
+        let mask = |&address: &u32| match &table {
+            Some((node, table)) => {
+                let mask = std::array::from_fn(|value| 0xff * u8::from(table[value] == address));
+                Value::new(graph, graph.borrow_mut().map(*node, mask))
+            }
+            None => self.where_is(address),
+        };
+        addresses.iter().map(mask).collect()
+    }
+
     /// The same with no low byte.
     pub fn page(self) -> Self {
         Self([Value::NEVER, self.0[1], self.0[2]])

@@ -84,13 +84,13 @@ impl<'g> Engine<'_, 'g> {
         address: Address<'g>,
         wanted: Value<'g>,
     ) -> Result<Vec<(u32, Value<'g>)>, Reason> {
-        let candidates = match address.candidates(self.walk.graph, self.walk.effort.addresses) {
+        let candidates = match self.walk.places(address)? {
             Some(candidates) => candidates,
             None => vec![self.walk.pin(address, wanted, Reason::StrayAddress)?],
         };
         let mut cases = Vec::new();
-        for candidate in candidates {
-            let here = address.where_is(candidate);
+        for (&candidate, here) in candidates.iter().zip(address.masks(self.walk.graph, &candidates))
+        {
             match self.plain(space, candidate) {
                 Some(_) => cases.push((candidate, here)),
                 None => self.walk.exclude(here & wanted, Reason::StrayAddress)?,

@@ -47,6 +47,9 @@ struct Effort {
 const PROOF: Effort = Effort { paths: 64, steps_apart: 1 << 21, addresses: 4096 };
 /// Past these, a machine for each input is quicker.
 const LANES: Effort = Effort { paths: 16, steps_apart: 1 << 12, addresses: 64 };
+/// A wide access goes past that, to a whole table. Each takes over a thousand nodes.
+const WIDE_ADDRESSES: usize = 256;
+const MOST_WIDE_ACCESSES: usize = 2048;
 
 /// What a script gives, for every input that is not excluded.
 pub(crate) struct Walked {
@@ -67,6 +70,8 @@ struct Walk<'g> {
     flash: BTreeMap<u32, Value<'g>>,
     is_proof: bool,
     effort: Effort,
+    /// How many more accesses may be wide before it gives up. With `None`, none is tried.
+    wide_accesses: Option<usize>,
     excluded: Value<'g>,
     /// The branches whose ways have failed to meet.
     uneven: BTreeSet<WordAddress>,
@@ -80,7 +85,7 @@ struct Walk<'g> {
 impl Script {
     /// Proves that each run takes the same cycles for every input record, and gives those cycles.
     pub fn prove_constant_time(&self) -> Result<Vec<Cycles>, Doubt> {
-        Ok(walk(self, None, None)?.1.cycles)
+        Ok(walk(self, None, None, None)?.1.cycles)
     }
 }
 
@@ -88,6 +93,7 @@ pub(crate) fn walk(
     script: &Script,
     sample: Option<&[u8]>,
     model: Option<Model>,
+    wide_accesses: Option<usize>,
 ) -> Result<(Graph, Walked), Doubt> {
     let graph = RefCell::new(Graph::new(sample.is_some()));
     let walked = Walk {
@@ -96,6 +102,7 @@ pub(crate) fn walk(
         flash: BTreeMap::new(),
         is_proof: sample.is_none(),
         effort: if sample.is_none() { PROOF } else { LANES },
+        wide_accesses: wide_accesses.map(|count| count.min(MOST_WIDE_ACCESSES)),
         excluded: Value::NEVER,
         uneven: BTreeSet::new(),
         inputs: Vec::new(),
@@ -189,6 +196,19 @@ impl<'g> Walk<'g> {
     fn flash_byte(&self, address: u32) -> Option<Value<'g>> {
         let programmed = || self.program.bytes.get(address as usize).copied().map(Value::of);
         self.flash.get(&address).copied().or_else(programmed)
+    }
+
+    /// Every place that a load or store may reach, unless they are too many to follow.
+    fn places(&mut self, address: Address<'g>) -> Result<Option<Vec<u32>>, Reason> {
+        let usual = self.effort.addresses;
+        let Some(left) = &mut self.wide_accesses else {
+            return Ok(address.candidates(self.graph, usual));
+        };
+        let places = address.candidates(self.graph, WIDE_ADDRESSES);
+        if places.as_ref().is_some_and(|places| places.len() > usual) {
+            *left = left.checked_sub(1).ok_or(Reason::TooLong)?;
+        }
+        Ok(places)
     }
 
     fn sample(&self, value: Value<'g>) -> Option<u8> {

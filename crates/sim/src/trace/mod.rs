@@ -58,7 +58,9 @@ pub struct Tracer {
 impl Tracer {
     /// Compiles the [traced](Script::trace) runs of `script`, at the times that `sample` has.
     pub fn new(script: Script, model: Model, sample: &[u8]) -> Result<Self, Doubt> {
-        let (graph, walked) = symbolic::walk(&script, Some(sample), Some(model))?;
+        // A trace from one machine is so slow that a wide access always pays.
+        let walk = |wide| symbolic::walk(&script, Some(sample), Some(model), wide);
+        let (graph, walked) = walk(Some(usize::MAX)).or_else(|_| walk(None))?;
         if graph.is_full {
             return Err(Doubt { address: ByteAddress(0), reason: Reason::TooLong });
         }

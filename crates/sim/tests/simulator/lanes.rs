@@ -127,6 +127,49 @@ fn only_the_records_that_go_another_way_leave_their_lanes() {
 }
 
 #[test]
+fn the_ways_that_many_records_go_get_lanes_whatever_the_sample() {
+    let source = "cpi r16, 0 \n breq 2f \n sbrs r16, 0 \n rjmp 1f \n mul r16, r17 \n lpm r2, Z \n 1: add r17, r16 \n 2: ret";
+    let script = script(machine("atmega328p", source), &[16, 17], 1000);
+    let mut random = Rng::with_seed(5);
+    let mut records = vec![vec![0, 0]];
+    records.extend((1..8 * LANES).map(|_| vec![random.u8(1..), random.u8(..)]));
+    // Two ways are common, and neither is the first record's.
+    assert!(compare(&script, &records) <= 1);
+    let diverged = Lanes::new(script, &records[0]).run(records.len(), &records.concat()).diverged;
+    assert!(diverged < 3 * LANES, "{diverged}");
+}
+
+#[test]
+fn a_way_that_was_of_no_use_for_a_while_is_taken_up_again() {
+    let script = script(machine("attiny45", "1: dec r16 \n brne 1b \n ret"), &[16], 1000);
+    let lanes = Lanes::new(script, &[1]);
+    let scattered: Vec<u8> = (2..=255).cycle().take(20 * LANES).collect();
+    assert!(lanes.run(scattered.len(), &scattered).diverged > 19 * LANES);
+    lanes.run(40 * LANES, &[1; 40 * LANES]);
+    assert_eq!(lanes.run(LANES, &[1; LANES]).diverged, 0);
+}
+
+/// Masks a table that is not aligned with r16 and r17, and looks r18 up in it.
+pub const MASKED_TABLE: &str = "1: mov r26, r20 \n eor r26, r16 \n rcall 2f \n mov r0, r20 \n swap r0 \n eor r0, r17 \n st X, r0 \n
+    ldi r21, 8 \n 3: dec r21 \n brne 3b \n inc r20 \n brne 1b \n mov r26, r18 \n rcall 2f \n ld r19, X \n ret \n
+    2: ldi r27, 1 \n adiw r26, 37 \n ret";
+
+#[test]
+fn a_table_that_is_built_from_the_inputs_stays_in_lanes() {
+    let script = script(machine("atmega328p", MASKED_TABLE), &[16, 17, 18], 100_000);
+    assert_eq!(compare(&script, &records(&mut Rng::with_seed(6), 50, 3)), 0);
+    assert_eq!(script.prove_constant_time().map(|_| ()), Ok(()));
+}
+
+#[test]
+fn too_many_stores_to_a_whole_table_go_the_way_of_the_sample() {
+    let source =
+        "ldi r27, 1 \n mov r26, r16 \n ldi r18, 50 \n 1: st X, r17 \n dec r18 \n brne 1b \n ret";
+    let records = [[1, 5], [1, 6], [2, 5]].map(Vec::from);
+    assert_eq!(compare(&script(machine("atmega328p", source), &[16, 17], 1000), &records), 1);
+}
+
+#[test]
 fn scripts_carry_bytes_between_runs_and_into_flash() {
     let mut script = Script::new(machine("attiny45", "ldi r30, 0x40 \n lpm \n add r2, r0 \n ret"));
     let inputs = script.inputs(2);

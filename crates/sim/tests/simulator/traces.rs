@@ -4,7 +4,7 @@ use fastrand::Rng;
 use isa::{ByteAddress, Cycles, Device};
 use present_bench_sim::{Lanes, Limits, Machine, Model, Randomness, Script, Tracer};
 
-use crate::lanes::{records, script};
+use crate::lanes::{MASKED_TABLE, records, script};
 use crate::random_program;
 use crate::support::{finish, machine, r};
 
@@ -57,6 +57,15 @@ fn lanes_trace_random_programs_as_one_machine_does() {
         let script = script(machine(device.name, &source), &inputs, 10_000);
         assert_engines_agree(&script, &records(&mut random, 30, inputs.len()));
     }
+}
+
+#[test]
+fn a_masked_table_is_traced_in_lanes() {
+    let script = script(machine("atmega328p", MASKED_TABLE), &[16, 17, 18], 100_000);
+    assert_engines_agree(&script, &records(&mut Rng::with_seed(2), 10, 3));
+    // The counters have samples only if a record can go another way.
+    let tracer = Tracer::new(script, Model::Weight, &[0; 3]).unwrap();
+    assert!(tracer.samples().iter().all(|sample| !matches!(sample.cell, Some(20 | 21))));
 }
 
 /// XORs twenty random bytes into r16, through a routine that would fault if it ran.
