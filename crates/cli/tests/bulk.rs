@@ -139,6 +139,37 @@ fn a_delay_for_one_key_is_unproven() {
     assert!(folder.run("run mine.toml").stdout.contains("\n? "));
 }
 
+#[test]
+fn an_input_that_does_not_run_to_its_end_is_shown_and_not_timed() {
+    for (planted, what) in [
+        ("break", "stops before its end"),
+        ("lds r0, 0xffff", "faults"),
+        ("2: inc r0 \n rjmp 2b", "reaches the cycle limit"),
+    ] {
+        let source =
+            format!("start: mov r16, r4\n cpi r16, 77\n brne encrypt\n {planted}\n{TOY_SOURCE}");
+        let timing = toy(&TOY_ROUTINE.replace("'encrypt'", "'start'"), &source)
+            .run("timing toy.toml --format json");
+        let row = &timing.json()["results"][0];
+        assert_eq!(
+            (timing.status, &row["verdict"], &row["cycles"]),
+            (1, &json!("unproven"), &json!({ "min": 10, "max": 10 }))
+        );
+        let reason = row["sites"][0]["reason"].as_str().unwrap();
+        assert!(reason.contains(&format!("; it {what} for key 4d")), "{reason}");
+    }
+}
+
+#[test]
+fn the_search_for_time_that_varies_goes_on_after_a_fault() {
+    let source = format!(
+        "start: movw r16, r4\n cpi r16, 0\n brne 1f\n lds r0, 0xffff\n 1: cpi r17, 77\n brne encrypt\n lpm\n{TOY_SOURCE}"
+    );
+    let timing = toy(&TOY_ROUTINE.replace("'encrypt'", "'start'"), &source)
+        .run("timing toy.toml --format json");
+    assert_eq!(timing.json()["results"][0]["verdict"], "varies");
+}
+
 /// Adds r24 to a variable, counts r25 down, and faults if r24 is 0xee.
 const COUNTING: &str = ".data\n sum: .byte 5\n .text\n f: lds r0, sum\n add r0, r24\n sts sum, r0\n cpi r24, 0xee\n brne 1f\n mul: lds r1, 0xffff\n 1: dec r25\n brne 1b\n ret\n";
 const BATCH: &str = "batch f.S --device attiny45 --entry f --input r25:1 --input r24:1 --output sum:1 r24:2 --from in.bin --to out.bin";
@@ -158,6 +189,32 @@ fn batch_starts_each_record_afresh_and_keeps_their_order() {
             records.iter().flat_map(|record| [record[1] + 5, record[1], 0]).collect();
         assert!(fs::read(folder.path("out.bin")).unwrap() == expected);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn batch_can_write_its_records_to_a_pipe_that_may_close() {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    let folder = Folder::new().with("f.S", COUNTING).with("in.bin", [1, 60, 1, 61]);
+    let arguments = BATCH.replace("out.bin", "/dev/stdout");
+    let piped = folder.run(&arguments);
+    piped.assert_says(0, "runs    2");
+    assert_eq!(piped.stdout.as_bytes(), [65, 60, 0, 66, 61, 0]);
+
+    // More than a pipe holds, so that it is still writing when the reader goes.
+    fs::write(folder.path("in.bin"), [1; 1 << 20]).unwrap();
+    let mut child = Command::new(env!("CARGO_BIN_EXE_present-bench"))
+        .args(arguments.split_whitespace())
+        .current_dir(folder.path(""))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 3]).unwrap();
+    let closed = child.wait_with_output().unwrap();
+    assert_eq!((closed.status.code(), closed.stderr), (Some(0), Vec::new()));
 }
 
 #[test]

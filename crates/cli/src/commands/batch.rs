@@ -1,6 +1,6 @@
 use std::fs::File;
-use std::io::Read;
-use std::path::PathBuf;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -100,12 +100,29 @@ impl Summary {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
+    let is_closed_pipe = |error: &anyhow::Error| {
+        error.downcast_ref().is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe)
+    };
+    match run_records(arguments) {
+        Err(error) if is_closed_pipe(&error) => Ok(Verdict::Passed),
+        outcome => outcome,
+    }
+}
+
+fn run_records(arguments: &Arguments) -> anyhow::Result<Verdict> {
     arguments.jobs.start()?;
     let loaded =
         super::exec::with_random(arguments.build.load(&arguments.program)?, &arguments.random)?;
     let script = script(arguments, &loaded)?;
     let mut records = Records::open(arguments, &script)?;
-    let mut draft = Draft::new(&arguments.to)?;
+    let is_to_file = !is_standard_output(&arguments.to);
+    let mut draft = is_to_file.then(|| Draft::new(&arguments.to)).transpose()?;
+    let mut write = |batch: &Batch| match &mut draft {
+        Some(draft) => draft.write_all(&batch.outputs),
+        None => (io::stdout().write_all(&batch.outputs))
+            .and_then(|()| io::stdout().flush())
+            .context("cannot write the output"),
+    };
     let bar = progress::bar("records", records.count);
     let (length, mut summary) = (records.length, Summary::default());
     let mut slab = records.next_slab()?;
@@ -123,7 +140,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
             let (batches, next) = rayon::join(
                 || run_to_first_fault(&slab, LANES * length, run),
                 || {
-                    done.iter().try_for_each(|batch: &Batch| draft.write_all(&batch.outputs))?;
+                    done.iter().try_for_each(&mut write)?;
                     records.next_slab()
                 },
             );
@@ -146,12 +163,20 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         }
     }
     bar.finish_and_clear();
-    draft.finish()?;
-    output::print(&match arguments.format {
+    let text = match arguments.format {
         PlainFormat::Table => summary.describe(),
         PlainFormat::Json => report::json::document(&summary),
-    })?;
+    };
+    match draft {
+        Some(draft) => draft.finish().and_then(|()| output::print(&text))?,
+        // Among the records, the summary would spoil them.
+        None => _ = io::stderr().write_all(text.as_bytes()),
+    }
     Ok(Verdict::Passed)
+}
+
+fn is_standard_output(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|name| path == Path::new(name))
 }
 
 /// Runs each chunk. One that comes after a known fault is left out, as it may never end.

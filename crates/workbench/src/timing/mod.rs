@@ -96,7 +96,7 @@ impl Timing {
         let (verdict, [min, max], site, witnesses) = match script.prove_constant_time() {
             Ok(cycles) => (TimingVerdict::Constant, [total(bench, &cycles); 2], None, Vec::new()),
             Err(doubt) => {
-                let extremes = witness::extremes(verified, script);
+                let witness::Found { extremes, failure } = witness::search(verified, script);
                 let range = extremes.each_ref().map(|run| run.witness.cycles);
                 match witness::parting(&extremes) {
                     Some(address) => {
@@ -109,7 +109,8 @@ impl Timing {
                         )
                     }
                     None => {
-                        let site = (doubt.address, doubt.reason.to_string());
+                        let failure = failure.map(|it| format!("; {it}")).unwrap_or_default();
+                        let site = (doubt.address, format!("{}{failure}", doubt.reason));
                         (TimingVerdict::Unproven, range, Some(site), Vec::new())
                     }
                 }

@@ -1,7 +1,7 @@
 //! Looking for two inputs that take different cycles, and for where they part.
 
 use isa::{ByteAddress, Cycles};
-use sim::{Lanes, Limits, Machine, Script};
+use sim::{Cause, Fault, Finish, Lanes, Limits, Machine, Script, Stop};
 
 use super::{Witness, total};
 use crate::bench::{Bench, Verified};
@@ -23,8 +23,15 @@ pub(super) struct Run {
     starts: Vec<(Machine, Limits)>,
 }
 
-/// The quickest input that a seeded search finds, and the slowest.
-pub(super) fn extremes(verified: &Verified, script: Script) -> [Run; 2] {
+/// What a seeded search finds.
+pub(super) struct Found {
+    /// The quickest input that runs to its end, and the slowest.
+    pub extremes: [Run; 2],
+    /// What became of the first input that does not, in words.
+    pub failure: Option<String>,
+}
+
+pub(super) fn search(verified: &Verified, script: Script) -> Found {
     let bench = &verified.bench;
     let (length, key_bytes) = (script.input_bytes(), bench.record_key_bytes());
     let known: Vec<u8> =
@@ -43,13 +50,36 @@ pub(super) fn extremes(verified: &Verified, script: Script) -> [Run; 2] {
             .for_each(|block| patterns::fill(&mut random, block));
     }
     let records = [known, drawn].concat();
-    let batch =
-        Lanes::new(script, &records[..length])
-            .run_until(records.len() / length, &records, |_| true);
-    let timed = batch.finishes.iter().zip(records.chunks(length));
-    let timed = timed.filter_map(|(finish, record)| Some((finish.as_ref().ok()?.cycles, record)));
+    let is_stuck = |fault: &Fault| matches!(fault.cause, Cause::CycleLimit(_));
+    let lanes = Lanes::new(script, &records[..length]);
+    let batch = lanes.run_until(records.len() / length, &records, is_stuck);
+    let mut tried = batch.finishes.iter().zip(records.chunks(length));
+    let timed = tried.clone().filter_map(|(finish, record)| Some((cycles_of(finish)?, record)));
     let ends = [timed.clone().min_by_key(|it| it.0), timed.rev().max_by_key(|it| it.0)];
-    ends.map(|end| run(bench, end.map_or(&records[..length], |(_, record)| record)))
+    let failure = tried.find(|(finish, _)| cycles_of(finish).is_none()).map(|(finish, record)| {
+        let what = match finish {
+            Ok(_) => "stops before its end",
+            Err(fault) if is_stuck(fault) => "reaches the cycle limit",
+            Err(_) => "faults",
+        };
+        let (key, blocks) = record.split_at(key_bytes);
+        let inputs = bench.plan.directions.iter().zip(blocks.chunks(bench.record_block_bytes()));
+        let inputs: String = inputs
+            .map(|(routine, block)| match routine.phase {
+                Phase::Decrypt => format!(", ciphertext {}", hex::encode(block)),
+                _ => format!(", plaintext {}", hex::encode(block)),
+            })
+            .collect();
+        format!("it {what} for key {}{inputs}", hex::encode(key))
+    });
+    let extremes = ends.map(|end| run(bench, end.map_or(&records[..length], |(_, record)| record)));
+    Found { extremes, failure }
+}
+
+/// The cycles of an input that runs to its end.
+fn cycles_of(finish: &Result<Finish, Fault>) -> Option<Cycles> {
+    let finish = finish.as_ref().ok()?;
+    matches!(finish.stop, Stop::Return | Stop::Until).then_some(finish.cycles)
 }
 
 fn run(bench: &Bench, record: &[u8]) -> Run {
