@@ -1,5 +1,7 @@
 //! A simulated chip.
 
+use std::sync::Arc;
+
 use isa::{ByteAddress, Cycles, Reg};
 
 use crate::engine::{outermost_return_address, stepping, tuned};
@@ -18,6 +20,15 @@ impl Machine {
     /// A chip at address 0, with registers, SRAM and SREG zero, and SP at the end of SRAM.
     pub fn new(program: &Program) -> Self {
         Self { program: program.clone(), state: Box::new(State::new(program.device())) }
+    }
+
+    /// Becomes `other`, which is of the same device. That is far quicker than a clone.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.state.copy_from(&other.state);
+        // Threads that share a program would fight over its reference count.
+        if !Arc::ptr_eq(&self.program.0, &other.program.0) {
+            self.program = other.program.clone();
+        }
     }
 
     pub(crate) fn state(&self) -> &State {

@@ -188,6 +188,18 @@ impl Script {
         self.run_on(&mut self.machine_for(input), input, output, None::<&mut ()>)
     }
 
+    /// As [`Self::run`], on a machine that is used again and again.
+    pub(crate) fn rerun(
+        &self,
+        machine: &mut Machine,
+        input: &[u8],
+        output: &mut [u8],
+    ) -> Result<Finish, Fault> {
+        machine.copy_from(&self.start);
+        machine.set_randomness(Randomness::of_record(input));
+        self.run_on(machine, input, output, None::<&mut ()>)
+    }
+
     pub(crate) fn may_draw(&self) -> bool {
         self.start.program().0.random_routine.is_some()
             || self.actions.iter().any(|action| matches!(action, Action::Random))
@@ -247,7 +259,7 @@ impl Script {
                 }
                 Action::Save => saved = Some(machine.clone()),
                 Action::Restore => {
-                    *machine = saved.as_ref().unwrap_or(&self.start).clone();
+                    machine.copy_from(saved.as_ref().unwrap_or(&self.start));
                     machine.set_randomness(
                         randomness.after(saved.as_ref().map_or(0, |it| it.randomness().drawn())),
                     );

@@ -47,6 +47,29 @@ impl State {
         }
     }
 
+    /// Becomes `other`, which is of the same device, and copies no more than that device has.
+    pub fn copy_from(&mut self, other: &Self) {
+        let Self {
+            data,
+            flags,
+            stack,
+            device,
+            pc,
+            cycles,
+            instructions,
+            randomness,
+            unmodelled,
+            sent,
+        } = other;
+        let used = ..=usize::from(device.sram_end);
+        self.data[used].copy_from_slice(&data[used]);
+        (self.flags, self.pc, self.cycles) = (*flags, *pc, *cycles);
+        (self.instructions, self.randomness) = (*instructions, *randomness);
+        self.stack.clone_from(stack);
+        self.unmodelled.clone_from(unmodelled);
+        self.sent.clone_from(sent);
+    }
+
     /// The byte at an address that is known to be plain memory.
     #[inline(always)]
     pub fn cell(&mut self, address: u16) -> &mut u8 {

@@ -94,7 +94,7 @@ impl Lanes {
         assert_eq!(inputs.len(), count * input_bytes);
         let mut outputs = vec![0; count * output_bytes];
         let (mut finishes, mut diverged) = (Vec::with_capacity(count), 0);
-        let mut rows = Vec::new();
+        let (mut rows, mut spare) = (Vec::new(), None);
         for first in (0..count).step_by(LANES) {
             let lanes = LANES.min(count - first);
             let inputs = &inputs[first * input_bytes..][..lanes * input_bytes];
@@ -109,7 +109,12 @@ impl Lanes {
                 diverged += 1;
                 let output = &mut results[lane * output_bytes..][..output_bytes];
                 output.fill(0);
-                let finish = self.script.run(&inputs[lane * input_bytes..][..input_bytes], output);
+                let machine = spare.get_or_insert_with(|| self.script.start.clone());
+                let finish = self.script.rerun(
+                    machine,
+                    &inputs[lane * input_bytes..][..input_bytes],
+                    output,
+                );
                 let is_last = finish.as_ref().is_err_and(&is_fatal);
                 finishes.push(finish);
                 if is_last {
