@@ -33,6 +33,17 @@ fn every_bundled_variant_passes_in_bulk() {
 }
 
 #[test]
+#[ignore = "takes half a minute"]
+fn every_bundled_variant_passes_a_million_cases_or_a_tenth_of_that_if_slow() {
+    let results = run_in(ROOT, "verify --format json");
+    assert_eq!(results.status, 0, "{}", results.stderr);
+    let results = results.json();
+    for row in results["results"].as_array().unwrap() {
+        assert!((100_000..=1_000_000).contains(&row["cases"].as_u64().unwrap()), "{row}");
+    }
+}
+
+#[test]
 fn every_bundled_variant_is_proved_to_take_the_cycles_that_run_measures() {
     let [timing, run] =
         ["timing", "run"].map(|command| run_in(ROOT, &format!("{command} --format json")));

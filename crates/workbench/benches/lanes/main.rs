@@ -19,6 +19,7 @@ const DEVICE: &str = "atmega328p";
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 /// The contestants take turns, so that a busy spell slows them all. Each one's best time counts.
 const TURNS: usize = 3;
+const GAIN_TURNS: usize = 9;
 const SIMAVR_CYCLES: u64 = 30_000_000;
 const LANE_CYCLES: u64 = 20_000_000_000;
 const DIVERGING_CYCLES: u64 = 200_000_000;
@@ -39,10 +40,10 @@ fn main() {
     let mut leakage = None;
     for (name, build) in workloads().into_iter().filter(|(name, _)| name.contains(&filter)) {
         let race = Race::new(&build.file("driver.c", include_str!("driver.c")).build().unwrap());
-        let (mut simavr, mut two_threads, mut rates) = (0f64, 0f64, vec![0f64; sets.len()]);
+        let (mut simavr, mut rates) = (0f64, vec![0f64; sets.len()]);
         for _ in 0..TURNS {
             simavr = simavr.max(race.simavr_rate());
-            two_threads = two_threads.max(race.lanes_rate(sets[0], 2));
+
             for (rate, &set) in rates.iter_mut().zip(&sets) {
                 *rate = rate.max(race.lanes_rate(set, 1));
             }
@@ -51,7 +52,7 @@ fn main() {
         let ratios: String =
             rates.iter().map(|rate| format!("{:>9.places$}", rate / simavr)).collect();
         let compile = race.compile_seconds * simavr / race.cycles as f64;
-        println!("{name:<32}{ratios}{:>10.2}x{compile:>9.0}", two_threads / rates[0]);
+        println!("{name:<32}{ratios}{:>10.2}x{compile:>9.0}", race.two_thread_gain(sets[0]));
         if name == TRACED {
             leakage = Some(race_leakage(simavr));
         }
@@ -118,6 +119,7 @@ struct Race {
     compile_seconds: f64,
     /// How many chunks of records a thread runs.
     chunks: u64,
+    diverges: bool,
     simavr: Simavr,
     simavr_cycles: Cycles,
 }
@@ -153,7 +155,8 @@ impl Race {
         let chained = (0..count).fold(vec![0; length], |record, _| lanes.run(1, &record).outputs);
         assert_eq!(end.read(data, length), chained, "the simulators disagree");
 
-        let budget = if trial.diverged == 0 { LANE_CYCLES } else { DIVERGING_CYCLES };
+        let diverges = trial.diverged > 0;
+        let budget = if diverges { DIVERGING_CYCLES } else { LANE_CYCLES };
         let chunks = budget.div_ceil(cycles * CHUNK_RECORDS as u64);
         Self {
             script,
@@ -161,6 +164,7 @@ impl Race {
             cycles,
             compile_seconds,
             chunks,
+            diverges,
             simavr,
             simavr_cycles: Cycles(end.cycles),
         }
@@ -171,13 +175,22 @@ impl Race {
         end.cycles as f64 / end.time.as_secs_f64()
     }
 
+    /// The median, as a shared host's speed drifts more than this differs from 2.
+    fn two_thread_gain(&self, vectors: Vectors) -> f64 {
+        let mut gains =
+            [(); GAIN_TURNS].map(|()| self.lanes_rate(vectors, 2) / self.lanes_rate(vectors, 1));
+        gains.sort_by(f64::total_cmp);
+        gains[GAIN_TURNS / 2]
+    }
+
     /// Cycles a second, with the time to compile the script and to move the records counted.
     fn lanes_rate(&self, vectors: Vectors, threads: u64) -> f64 {
         let start = Instant::now();
         let mut lanes = Lanes::new(self.script.clone(), &self.records[..self.script.input_bytes()]);
         lanes.use_vectors(vectors);
         // Portable code is only a fallback, and would take most of the benchmark's time.
-        let chunks = self.chunks.div_ceil(if vectors.name() == "portable" { 16 } else { 1 });
+        let is_slow = vectors.name() == "portable" && !self.diverges;
+        let chunks = self.chunks.div_ceil(if is_slow { 16 } else { 1 });
         let run_chunk = |_| {
             let batch = black_box(lanes.run(CHUNK_RECORDS, &self.records));
             batch.finishes.iter().flatten().map(|finish| finish.cycles.0).sum::<u64>()
