@@ -103,31 +103,7 @@
     .size \name, . - \name
 .endm
 
-; Moves the bits of `byte` by `distance`, with lsl or lsr as `op`. The caller
-; masks, so for a distance of 4 one swap serves in either direction.
-.macro shift op, byte, distance
-    .if \distance == 4
-        swap \byte
-    .else
-        .rept \distance
-            \op \byte
-        .endr
-    .endif
-.endm
-
-; Exchanges the bits of row `upper` under `mask` with the bits of row `lower`
-; that are `distance` places higher, by XORing their difference into both.
-.macro swap_bits lower, upper, distance, mask
-    movw temp, \lower
-    .irp half, 0, 1
-        shift lsr, temp+\half, \distance
-        eor temp+\half, \upper+\half
-        andi temp+\half, \mask
-        eor \upper+\half, temp+\half
-        shift lsl, temp+\half, \distance
-        eor \lower+\half, temp+\half
-    .endr
-.endm
+#include "swaps.inc"
 
 .macro exchange first, second
     mov temp, \first

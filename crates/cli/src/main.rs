@@ -18,7 +18,7 @@ use clap::{Parser, Subcommand};
 const WHAT_TO_TRY: &str = "\
 Try:
   present-bench run               measure every bundled variant
-  present-bench run --wide speed  the fast ones, with the parts of each figure
+  present-bench run --wide fast   the fast ones, with the parts of each figure
   present-bench tui               explore, profile and debug them
   present-bench list              see what is bundled
   present-bench init mine.S       write a config for your own code

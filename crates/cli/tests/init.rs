@@ -15,6 +15,7 @@ fn with_source(path: &str, extra: &str) -> Folder {
         .with("mine.S", read(path) + extra)
         .with("inc/sbox.inc", read("present/sbox.inc"))
         .with("inc/gates.inc", read("present/gates.inc"))
+        .with("inc/swaps.inc", read("present/swaps.inc"))
 }
 
 /// The config that `init` writes to mine.toml, which must give the right answers as it is.
