@@ -87,6 +87,14 @@ permutation_\n:
     std Y + \n + 48, y3
 .endm
 
+; Moves key9..key2 down two bytes, into key7..key0.
+.macro shift_key_two_bytes
+    movw key1, key3
+    movw key3, key5
+    movw key5, key7
+    movw key7, key9
+.endm
+
     .section .text.encrypt,"ax",@progbits
     .global encrypt
     .type encrypt, @function

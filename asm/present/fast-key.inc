@@ -79,4 +79,15 @@
     .set .Lturn, 0
 .endm
 
+; The whole rotation in fewer bytes and more cycles. It leaves the key straight.
+.macro count_and_rotate_key_in_a_loop
+    count_and_turn_key
+    straighten_key
+    mov temp, KEY(0)
+    ldi temp+1, 3
+1:  shift_key
+    dec temp+1
+    brne 1b
+.endm
+
 #endif

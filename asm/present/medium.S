@@ -145,13 +145,7 @@ store_round_key:
     ret
 
 key_schedule:
-    count_and_turn_key
-    straighten_key
-    mov temp, KEY(0)
-    ldi temp+1, 3
-1:  shift_key
-    dec temp+1
-    brne 1b
+    count_and_rotate_key_in_a_loop
 
 ; Only the top nibble matters: the rest of the state is whatever was there.
 substitute_key:

@@ -19,6 +19,8 @@
 #define round r19   /* four times the round number */
 #define count r19   /* outside the rounds: bytes of a block still to do */
 
+#include "key-rotation.inc"
+
 #define XL r26
 #define XH r27
 #define YL r28
@@ -46,38 +48,9 @@ key_sbox:
     com \target
 .endm
 
-; Moves key9..key2 down two bytes, into key7..key0.
-.macro shift_key_two_bytes
-    movw key1, key3
-    movw key3, key5
-    movw key5, key7
-    movw key7, key9
-.endm
-
 ; Updates the key register after a round. It moves Z to X, and clobbers Z.
 .macro next_key
-    ; The counter belongs in bits 19..15, across two bytes. Before the rotation
-    ; those are bits 38..34, all in one.
-    eor key4, round
-
-    ; Left by 61 is right by 19: two whole bytes, then three bits.
-    movw XL, key1
-    shift_key_two_bytes
-    movw key9, XL
-    mov temp, key0              ; supplies the bits that wrap round
-    .rept 3
-        lsr temp
-        ror key9
-        ror key8
-        ror key7
-        ror key6
-        ror key5
-        ror key4
-        ror key3
-        ror key2
-        ror key1
-        ror key0
-    .endr
+    count_and_rotate_key XL
 
     movw XL, ZL                 ; lpm needs Z
     mov ZL, key9

@@ -71,6 +71,8 @@
 #define temp2 r27
 #define round r28   /* four times the round number */
 
+#include "key-rotation.inc"
+
 #define XL r26
 #define XH r27
 #define ZL r30
@@ -251,31 +253,7 @@ sbox_and_permutation:
     scatter in7, 3, state7, state5, state3, state1
 
 key_schedule:
-    ; The counter belongs in bits 19..15, across two bytes. Before the rotation
-    ; those are bits 38..34, all in one.
-    eor key4, round
-
-    ; Left by 61 is right by 19: two whole bytes, then three bits.
-    movw temp, key1
-    movw key1, key3
-    movw key3, key5
-    movw key5, key7
-    movw key7, key9
-    movw key9, temp
-    mov temp, key0              ; supplies the bits that wrap round
-    .rept 3
-        lsr temp
-        ror key9
-        ror key8
-        ror key7
-        ror key6
-        ror key5
-        ror key4
-        ror key3
-        ror key2
-        ror key1
-        ror key0
-    .endr
+    count_and_rotate_key temp
 
     ldi ZH, hi8(key_sbox)
     mov ZL, key9

@@ -83,6 +83,8 @@
 #define count r27
 #define round r28   /* four times the round number */
 
+#include "key-rotation.inc"
+
 #define XL r26
 #define XH r27
 #define ZL r30
@@ -246,24 +248,7 @@ add_key:
     .section .text.key_schedule,"ax",@progbits
     .type key_schedule, @function
 key_schedule:
-    ; The counter belongs in bits 19..15, across two bytes. Before the rotation
-    ; those are bits 38..34, all in one.
-    eor key4, round
-
-    ; Left by 61 is right by 19: two whole bytes, then three bits.
-    movw temp, key1
-    movw key1, key3
-    movw key3, key5
-    movw key5, key7
-    movw key7, key9
-    movw key9, temp
-    mov temp, key0              ; supplies the bits that wrap round
-    .rept 3
-        lsr temp
-        .irp byte, key9, key8, key7, key6, key5, key4, key3, key2, key1, key0
-            ror \byte
-        .endr
-    .endr
+    count_and_rotate_key temp
 
     substitute_top_nibble
     subi round, -4              ; 4 * 32 sets the sign bit

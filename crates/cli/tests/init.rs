@@ -8,14 +8,15 @@ use serde_json::{Value, json};
 use crate::schema::validate;
 use crate::support::{Folder, ROOT, TOY_SOURCE, assert_snapshot};
 
-/// A folder with a bundled source as `mine.S`, and what it includes in `inc`.
+/// A folder with a bundled source as `mine.S`, and the include files beside it in `inc`.
 fn with_source(path: &str, extra: &str) -> Folder {
-    let read = |path: &str| fs::read_to_string(Path::new(ROOT).join("asm").join(path)).unwrap();
-    Folder::new()
-        .with("mine.S", read(path) + extra)
-        .with("inc/sbox.inc", read("present/sbox.inc"))
-        .with("inc/gates.inc", read("present/gates.inc"))
-        .with("inc/swaps.inc", read("present/swaps.inc"))
+    let source = Path::new(ROOT).join("asm").join(path);
+    let folder = Folder::new().with("mine.S", fs::read_to_string(&source).unwrap() + extra);
+    let beside = fs::read_dir(source.parent().unwrap()).unwrap().map(Result::unwrap);
+    let includes = beside.filter(|file| file.path().extension().is_some_and(|it| it == "inc"));
+    includes.fold(folder, |folder, file| {
+        folder.with(&format!("inc/{}", file.file_name().display()), fs::read(file.path()).unwrap())
+    })
 }
 
 /// The config that `init` writes to mine.toml, which must give the right answers as it is.
