@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use image::Disk;
-use isa::Device;
+use isa::{Cycles, Device};
+use sim::Limits;
 use workbench::program::{self, Loaded};
 use workbench::{Scenario, Settings, Variant, address};
 
@@ -79,6 +80,29 @@ impl Build {
                 names.join(", ")
             ))
         })
+    }
+}
+
+/// Where a run ends, if the program does not end it first.
+#[derive(clap::Args)]
+pub struct Stops {
+    /// Stop before this instruction
+    #[arg(long, value_name = "AT", conflicts_with = "through")]
+    until: Option<String>,
+    /// Stop after this instruction
+    #[arg(long, value_name = "AT")]
+    through: Option<String>,
+}
+
+impl Stops {
+    pub fn limits(&self, loaded: &Loaded, max_cycles: u64) -> anyhow::Result<Limits> {
+        let at = |flag, text: &Option<String>, find: fn(&Loaded, &str) -> _| {
+            text.as_ref().map(|text| blame(flag, text, find(loaded, text))).transpose()
+        };
+        let mut limits = Limits::cycles(Cycles(max_cycles));
+        limits.until = at("until", &self.until, Loaded::instruction)?;
+        limits.through = at("through", &self.through, Loaded::last_instruction)?;
+        Ok(limits)
     }
 }
 

@@ -20,6 +20,15 @@ pub fn document(fields: &impl Serialize) -> String {
         + "\n"
 }
 
+/// The document of an analysis, which has only its `results`.
+pub fn analysis<T: Serialize>(results: &[T]) -> String {
+    #[derive(Serialize)]
+    struct Fields<'a, T> {
+        results: &'a [T],
+    }
+    document(&Fields { results })
+}
+
 /// The document for `run`. Published rows, if any are given, go under a key of their own.
 pub fn results(results: &Results, published: Option<&[Published]>) -> String {
     compared_results(results, published, None)

@@ -12,8 +12,13 @@ pub(crate) fn generator(seed: u64, chunk: u64) -> Rng {
     Rng::with_seed(Rng::with_seed(Rng::with_seed(seed).u64(..) ^ chunk).u64(..))
 }
 
-/// Fills one key or one block.
-pub(crate) fn fill(random: &mut Rng, value: &mut [u8]) {
+/// Fills a key, then each of its blocks.
+pub(crate) fn fill_case(random: &mut Rng, key: &mut [u8], blocks: &mut [u8], block_bytes: usize) {
+    fill(random, key);
+    blocks.chunks_mut(block_bytes).for_each(|block| fill(random, block));
+}
+
+fn fill(random: &mut Rng, value: &mut [u8]) {
     random.fill(value);
     if value.is_empty() || random.u8(..EDGE_RARITY) != 0 {
         return;

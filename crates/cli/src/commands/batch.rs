@@ -8,12 +8,12 @@ use anyhow::{Context, ensure};
 use isa::Cycles;
 use rayon::prelude::*;
 use serde::Serialize;
-use sim::{Batch, LANES, Lanes, Limits, Script};
+use sim::{Batch, LANES, Lanes, Script};
 use workbench::address;
 use workbench::program::Loaded;
 
 use crate::Verdict;
-use crate::arguments::{Build, PlainFormat, blame};
+use crate::arguments::{Build, PlainFormat, Stops, blame};
 use crate::draft::Draft;
 use crate::output;
 use crate::progress::{self, Jobs};
@@ -33,12 +33,8 @@ pub struct Arguments {
     /// The routine to call for each record
     #[arg(long, value_name = "AT")]
     entry: String,
-    /// Stop before this instruction
-    #[arg(long, value_name = "AT", conflicts_with = "through")]
-    until: Option<String>,
-    /// Stop after this instruction
-    #[arg(long, value_name = "AT")]
-    through: Option<String>,
+    #[command(flatten)]
+    stops: Stops,
     /// Put these bytes at ascending addresses for every record, before its inputs
     #[arg(long, value_name = "LOC=HEX")]
     set: Vec<String>,
@@ -197,12 +193,7 @@ fn run_to_first_fault(
 }
 
 fn script(arguments: &Arguments, loaded: &Loaded) -> anyhow::Result<Script> {
-    let at = |flag, text: &Option<String>, find: fn(&Loaded, &str) -> _| {
-        text.as_ref().map(|text| blame(flag, text, find(loaded, text))).transpose()
-    };
-    let mut limits = Limits::cycles(Cycles(arguments.max_cycles));
-    limits.until = at("until", &arguments.until, Loaded::instruction)?;
-    limits.through = at("through", &arguments.through, Loaded::last_instruction)?;
+    let limits = arguments.stops.limits(loaded, arguments.max_cycles)?;
     let (image, device) = (&loaded.image, loaded.device());
     let mut script = Script::new(super::exec::prepare(loaded, true, &arguments.set)?);
     for text in &arguments.input {

@@ -8,7 +8,7 @@ use sim::{Fault, Limits, Machine, Randomness, Stop};
 use workbench::address;
 use workbench::program::Loaded;
 
-use crate::arguments::{Build, PlainFormat, blame};
+use crate::arguments::{Build, PlainFormat, Stops, blame};
 use crate::console::Console;
 use crate::gdb::{self, Outcome};
 use crate::{Verdict, output};
@@ -25,12 +25,8 @@ pub struct Arguments {
     /// Call this routine, in place of starting at address 0
     #[arg(long, value_name = "AT")]
     entry: Option<String>,
-    /// Stop before this instruction
-    #[arg(long, value_name = "AT", conflicts_with = "through")]
-    until: Option<String>,
-    /// Stop after this instruction
-    #[arg(long, value_name = "AT")]
-    through: Option<String>,
+    #[command(flatten)]
+    stops: Stops,
     /// Put these bytes at ascending addresses first
     #[arg(long, value_name = "LOC=HEX")]
     set: Vec<String>,
@@ -83,13 +79,9 @@ fn skip(text: &str) -> Result<u32, String> {
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let loaded = with_random(arguments.build.load(&arguments.program)?, &arguments.random)?;
     let (image, device) = (&loaded.image, loaded.device());
-    let at = |flag, text: &Option<String>, find: fn(&Loaded, &str) -> _| {
-        text.as_ref().map(|text| blame(flag, text, find(&loaded, text))).transpose()
-    };
-    let entry = at("entry", &arguments.entry, Loaded::instruction)?;
-    let mut limits = Limits::cycles(Cycles(arguments.max_cycles));
-    limits.until = at("until", &arguments.until, Loaded::instruction)?;
-    limits.through = at("through", &arguments.through, Loaded::last_instruction)?;
+    let entry = arguments.entry.as_ref().map(|text| blame("entry", text, loaded.instruction(text)));
+    let entry = entry.transpose()?;
+    let limits = arguments.stops.limits(&loaded, arguments.max_cycles)?;
     let gets =
         arguments.get.iter().map(|get| blame("get", get, address::field(get, image, device)));
     let gets = gets.collect::<Result<Vec<_>, _>>()?;

@@ -1,7 +1,6 @@
 mod export;
 
 use anyhow::{anyhow, ensure};
-use serde::Serialize;
 use workbench::{
     Error, LeakModel, LeakSettings, LeakTest, LeakVerdict, Leakage, Phase, Variant, address,
 };
@@ -54,11 +53,6 @@ pub struct Arguments {
     /// Also write the t-curve (.svg, .csv), the traces (.npy) or the results (.json)
     #[arg(long, value_name = "FILE", value_parser = Export::parse)]
     export: Vec<Export>,
-}
-
-#[derive(Serialize)]
-struct Document<'a> {
-    results: &'a [Leakage],
 }
 
 impl Arguments {
@@ -149,5 +143,5 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
 }
 
 fn json(results: &[Leakage]) -> String {
-    report::json::document(&Document { results })
+    report::json::analysis(results)
 }

@@ -3,7 +3,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
 use report::{format, profile};
-use serde::Serialize;
 use workbench::{Error, Inspection, Phase, Profile};
 
 use crate::arguments::{Measuring, named};
@@ -91,12 +90,8 @@ fn render(
     profiles: &[Profile],
     inspections: &[Inspection],
 ) -> anyhow::Result<String> {
-    #[derive(Serialize)]
-    struct Document<'a> {
-        results: &'a [Profile],
-    }
     Ok(match format {
-        Format::Json => report::json::document(&Document { results: profiles }),
+        Format::Json => report::json::analysis(profiles),
         Format::Folded => profile::folded(profiles),
         Format::Flamegraph => {
             profile::flame_graph(profiles).context("cannot draw the flame graph")?

@@ -1,5 +1,4 @@
 use rayon::prelude::*;
-use serde::Serialize;
 use workbench::{Error, Timing, TimingVerdict};
 
 use crate::arguments::PlainFormat;
@@ -13,11 +12,6 @@ pub struct Arguments {
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: PlainFormat,
-}
-
-#[derive(Serialize)]
-struct Document<'a> {
-    results: &'a [Timing],
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
@@ -39,7 +33,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
             parts.extend(at_fault.iter().copied().map(report::describe_timing));
             parts.join("\n")
         }
-        PlainFormat::Json => report::json::document(&Document { results: &results }),
+        PlainFormat::Json => report::json::analysis(&results),
     })?;
     let has_passed = at_fault.is_empty() && results.len() == variants.len();
     Ok(if has_passed { Verdict::Passed } else { Verdict::Failed })

@@ -1,5 +1,4 @@
-use serde::Serialize;
-use workbench::{Error, Verification, Verifier, address};
+use workbench::{Error, Verifier, address};
 
 use crate::arguments::{PlainFormat, at_least_one};
 use crate::progress::{self, Jobs};
@@ -21,11 +20,6 @@ pub struct Arguments {
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: PlainFormat,
-}
-
-#[derive(Serialize)]
-struct Document<'a> {
-    results: &'a [Verification],
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
@@ -61,7 +55,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     }
     output::print(&match arguments.format {
         PlainFormat::Table => report::format::terminal(&report::verification_table(&results)),
-        PlainFormat::Json => report::json::document(&Document { results: &results }),
+        PlainFormat::Json => report::json::analysis(&results),
     })?;
     Ok(verdict)
 }

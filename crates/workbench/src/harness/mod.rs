@@ -11,4 +11,5 @@ mod shares;
 
 pub(crate) use self::buffers::Placement;
 pub(crate) use self::plan::{Call, Plan, RoutinePlan};
+pub(crate) use self::script::{cycles_of, is_stuck};
 pub(crate) use self::session::{Runner, Session, Starts, Tuned};

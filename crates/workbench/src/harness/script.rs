@@ -3,7 +3,8 @@
 //! It does what a [`Session`](super::Session) does. An input record is the key (or the context, if
 //! that is prepared elsewhere), then each direction's input. An output record is their results.
 
-use sim::{Script, Source};
+use isa::Cycles;
+use sim::{Cause, Fault, Finish, Script, Source, Stop};
 
 use super::{Call, RoutinePlan, shares};
 use crate::KeySchedule;
@@ -71,6 +72,17 @@ impl Bench {
         }
         writer.script
     }
+}
+
+/// The cycles of a record whose calls all ran to their ends.
+pub(crate) fn cycles_of(finish: &Result<Finish, Fault>) -> Option<Cycles> {
+    let finish = finish.as_ref().ok()?;
+    matches!(finish.stop, Stop::Return | Stop::Until).then_some(finish.cycles)
+}
+
+/// Such a record costs as much as thousands of others, so the first one ends a bulk run.
+pub(crate) fn is_stuck(fault: &Fault) -> bool {
+    matches!(fault.cause, Cause::CycleLimit(_))
 }
 
 struct Writer<'a> {

@@ -1,13 +1,13 @@
 //! Looking for two inputs that take different cycles, and for where they part.
 
 use isa::{ByteAddress, Cycles};
-use sim::{Cause, Fault, Finish, Lanes, Limits, Machine, Script, Stop};
+use sim::{Lanes, Limits, Machine, Script};
 
 use super::{Witness, total};
 use crate::bench::{Bench, Verified};
 use crate::cases::{Case, Exchange};
 use crate::config::Phase;
-use crate::harness::{Session, Starts};
+use crate::harness::{Session, Starts, cycles_of, is_stuck};
 use crate::{KeySchedule, patterns};
 
 /// The search ends after this many cases, or after about this many cycles.
@@ -44,13 +44,10 @@ pub(super) fn search(verified: &Verified, script: Script) -> Found {
         ];
     let mut random = patterns::generator(0, 0);
     for (key, blocks) in drawn.chunks_mut(length).map(|record| record.split_at_mut(key_bytes)) {
-        patterns::fill(&mut random, key);
-        blocks
-            .chunks_mut(bench.variant.block_bytes)
-            .for_each(|block| patterns::fill(&mut random, block));
+        patterns::fill_case(&mut random, key, blocks, bench.variant.block_bytes);
     }
     let records = [known, drawn].concat();
-    let is_stuck = |fault: &Fault| matches!(fault.cause, Cause::CycleLimit(_));
+
     let lanes = Lanes::new(script, &records[..length]);
     let batch = lanes.run_until(records.len() / length, &records, is_stuck);
     let mut tried = batch.finishes.iter().zip(records.chunks(length));
@@ -74,12 +71,6 @@ pub(super) fn search(verified: &Verified, script: Script) -> Found {
     });
     let extremes = ends.map(|end| run(bench, end.map_or(&records[..length], |(_, record)| record)));
     Found { extremes, failure }
-}
-
-/// The cycles of an input that runs to its end.
-fn cycles_of(finish: &Result<Finish, Fault>) -> Option<Cycles> {
-    let finish = finish.as_ref().ok()?;
-    matches!(finish.stop, Stop::Return | Stop::Until).then_some(finish.cycles)
 }
 
 fn run(bench: &Bench, record: &[u8]) -> Run {

@@ -25,10 +25,7 @@ impl Chunk {
         let (mut keys, mut plaintexts) = (vec![0; count * key_bytes], vec![0; count * block_bytes]);
         let mut random = patterns::generator(seed, numbers.start);
         for (key, blocks) in keys.chunks_mut(key_bytes).zip(plaintexts.chunks_mut(block_bytes)) {
-            patterns::fill(&mut random, key);
-            blocks
-                .chunks_mut(verifier.bench.variant.block_bytes)
-                .for_each(|block| patterns::fill(&mut random, block));
+            patterns::fill_case(&mut random, key, blocks, verifier.bench.variant.block_bytes);
         }
         let mut ciphertexts = plaintexts.clone();
         if let Some(model) = verifier.model {

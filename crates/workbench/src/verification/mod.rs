@@ -10,13 +10,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use ciphers::Cipher;
 use rayon::prelude::*;
 use serde::Serialize;
-use sim::{Cause, Fault, LANES, Lanes, Stop};
+use sim::{LANES, Lanes};
 
 use self::chunk::Chunk;
 use crate::bench::Bench;
 use crate::cases::{self, Case};
 use crate::config::Phase;
-use crate::harness::RoutinePlan;
+use crate::harness::{RoutinePlan, cycles_of, is_stuck};
 use crate::{Error, Reference, Variant};
 
 const USUAL_CASES: u64 = 1_000_000;
@@ -176,9 +176,7 @@ impl Verifier {
         let answers = batch.outputs.chunks(length).zip(expected.chunks(length));
         for (index, (finish, (actual, expected))) in batch.finishes.iter().zip(answers).enumerate()
         {
-            let has_ended =
-                finish.as_ref().is_ok_and(|it| matches!(it.stop, Stop::Return | Stop::Until));
-            if !has_ended || actual != expected {
+            if cycles_of(finish).is_none() || actual != expected {
                 tally.mismatches += 1;
                 tally.first.get_or_insert_with(|| {
                     let number = numbers.start + index as u64;
@@ -201,11 +199,6 @@ impl Tally {
             self.is_stuck = next.is_stuck;
         }
     }
-}
-
-/// Such a case costs as much as thousands of others, so the first one ends the run.
-fn is_stuck(fault: &Fault) -> bool {
-    matches!(fault.cause, Cause::CycleLimit(_))
 }
 
 /// To one significant digit.
