@@ -7,7 +7,7 @@ use crate::Gcc;
 const ROOT: &str = "/usr/share/arduino/hardware/arduino/avr";
 /// All but USB, networking and `tone`, which the IDE would leave in its archive.
 const CORE: &str = "main.cpp abi.cpp hooks.c wiring.c wiring_analog.c wiring_digital.c WInterrupts.c \
-    HardwareSerial.cpp HardwareSerial0.cpp Print.cpp Stream.cpp WString.cpp";
+    HardwareSerial.cpp HardwareSerial0.cpp Print.cpp Stream.cpp WMath.cpp WString.cpp";
 
 impl Gcc {
     /// A build of `sketch` for an Uno (`atmega328p`) or a Mega (`atmega2560`), at 16 MHz.

@@ -9,6 +9,7 @@
 //! | avr-objdump | [`disassemble`] | the instruction table |
 //! | avra | [`avra()`] | the assembler for Atmel's syntax |
 //! | libsimavr | [`Simavr`] | the simulator's state, cycles and speed |
+//! | QEMU | [`Qemu`] | the native engine's speed |
 //! | clang and lld | [`Gcc::by_clang_and_lld`] | programs for AVRxt |
 //! | yasimavr | [`yasimavr()`] | the simulator's state on AVRxt |
 //! | avr8js | [`avr8js()`] | the timers |
@@ -39,6 +40,7 @@ mod avr8js;
 mod avra;
 mod gcc;
 mod objdump;
+mod qemu;
 mod simavr;
 #[cfg(test)]
 mod tests;
@@ -49,6 +51,7 @@ pub use avr8js::avr8js;
 pub use avra::avra;
 pub use gcc::{Firmware, Gcc, Symbol};
 pub use objdump::{Disassembled, disassemble};
+pub use qemu::Qemu;
 pub use simavr::{End, Simavr, Stop, Visit};
 pub use tool::{Tool, ToolError};
 pub use yasimavr::yasimavr;

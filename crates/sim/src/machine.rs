@@ -6,7 +6,7 @@ use std::sync::Arc;
 use isa::{ByteAddress, Cycles, Reg};
 
 use crate::bus::{Bus, Memory};
-use crate::engines::{State, stepping};
+use crate::engines::{Engine, State, TimeSlice, stepping};
 use crate::semantics::LazyFlags;
 use crate::{Cause, Fault, Limits, Observer, Program, Randomness, Stop};
 
@@ -17,6 +17,7 @@ const LONGEST_SERIAL_WAIT: Cycles = Cycles(1 << 15);
 #[derive(Clone, Debug)]
 pub struct Machine {
     program: Program,
+    engine: Engine,
     pub(crate) state: Box<State>,
 }
 
@@ -26,7 +27,7 @@ impl Machine {
         let (peripherals, sequencer, exit_code) = Default::default();
         let (bus, randomness) = (Bus::powered_on(program.device()), Randomness::seeded(0));
         let state = State { bus, peripherals, sequencer, randomness, exit_code };
-        Self { program: program.clone(), state: Box::new(state) }
+        Self { program: program.clone(), engine: Engine::Auto, state: Box::new(state) }
     }
 
     /// Becomes `other`, which is of the same device. That is far quicker than a clone.
@@ -35,6 +36,7 @@ impl Machine {
         self.state.bus.copy_from(bus);
         (self.state.peripherals, self.state.exit_code) = (peripherals.clone(), *exit_code);
         (self.state.sequencer, self.state.randomness) = (*sequencer, *randomness);
+        self.engine = other.engine;
         // Threads that share a program would contend for its reference count.
         if !Arc::ptr_eq(&self.program.0, &other.program.0) {
             self.program = other.program.clone();
@@ -53,6 +55,11 @@ impl Machine {
     pub fn reflash(&mut self, program: &Program) {
         assert_eq!(program.device(), self.state.bus.device, "the program is for another device");
         self.program = program.clone();
+    }
+
+    /// Chooses what [`Self::run`] runs on.
+    pub fn set_engine(&mut self, engine: Engine) {
+        self.engine = engine;
     }
 
     /// Makes it a fault for the stack to grow below `end`, the address after the static data.
@@ -85,7 +92,7 @@ impl Machine {
         })
     }
 
-    /// Runs on the interpreter until the program stops or faults.
+    /// Runs until the program stops or faults.
     pub fn run(&mut self, limits: &Limits) -> Result<Stop, Fault> {
         self.run_in_slices(limits, |_| limits.end())
     }
@@ -117,7 +124,7 @@ impl Machine {
         ending
     }
 
-    /// Before each time slice on the interpreter, `horizon` says at which cycle it must end.
+    /// Before each time slice, `horizon` says at which cycle it must end.
     fn run_in_slices(
         &mut self,
         limits: &Limits,
@@ -126,7 +133,8 @@ impl Machine {
         loop {
             let end = horizon(&mut self.state);
             if let Some(end) = self.state.quiet_until(end) {
-                self.program.0.run(&mut self.state, [limits.until, limits.through], end);
+                let slice = TimeSlice { stops: [limits.until, limits.through], end };
+                self.program.run(&mut self.state, slice, self.engine);
                 self.state.skip_idling(self.program.decoded(), limits, end);
             }
             if let Some(stop) = self.step(limits, &mut ())? {

@@ -36,6 +36,10 @@ pub(crate) const fn cost(cycles: Cycles, instructions: u32) -> Cost {
     (cycles.0 as i64) << 32 | instructions as i64
 }
 
+pub(crate) const fn cycles_of(cost: Cost) -> Cycles {
+    Cycles((cost >> 32) as u64)
+}
+
 /// A predecoded instruction.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Op {

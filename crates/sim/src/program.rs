@@ -7,10 +7,18 @@ use isa::{ByteAddress, Device, Instruction, WordAddress};
 
 use crate::decode::{Decoded, Routines};
 use crate::engines::interpreter::Interpreter;
+use crate::engines::native::Native;
+use crate::engines::{Engine, State, TimeSlice};
 
 /// A flash image decoded for one device. Clones share their memory.
 #[derive(Clone, Debug)]
-pub struct Program(pub(crate) Arc<Interpreter>);
+pub struct Program(pub(crate) Arc<Engines>);
+
+#[derive(Debug)]
+pub(crate) struct Engines {
+    interpreter: Interpreter,
+    native: Native,
+}
 
 impl Program {
     /// Decodes `flash` for `device`. Bytes past the end of the device's flash are left out.
@@ -45,11 +53,29 @@ impl Program {
     }
 
     fn decode(flash: &Flash, device: &'static Device, routines: Routines) -> Self {
-        Self(Arc::new(Interpreter::new(Decoded::new(flash, device, routines))))
+        let interpreter = Interpreter::new(Decoded::new(flash, device, routines));
+        Self(Arc::new(Engines { interpreter, native: Native::default() }))
+    }
+
+    /// Runs some or all of `slice`, up to the first instruction that needs the stepping engine.
+    #[inline]
+    pub(crate) fn run(&self, state: &mut State, slice: TimeSlice, engine: Engine) {
+        let Engines { interpreter, native } = &*self.0;
+        match engine {
+            Engine::Interpreter => interpreter.run(state, slice),
+            _ => native.run(interpreter, state, slice, engine),
+        }
+    }
+
+    /// Whether any of it has been translated to native code.
+    ///
+    /// That takes the feature `native`, an x86-64 or AArch64 host, and executable memory.
+    pub fn is_translated(&self) -> bool {
+        self.0.native.has_translation()
     }
 
     pub(crate) fn decoded(&self) -> &Decoded {
-        &self.0.code
+        &self.0.interpreter.code
     }
 
     /// The device that it was decoded for.

@@ -1,12 +1,13 @@
 //! What happens between instructions: where a run goes on, what that costs, and when it stops.
 //!
 //! The stepping and symbolic engines call [`Sequencer::begin`] before each instruction and
-//! [`Sequencer::retire`] after it. The interpreter leaves every stop to the stepping engine.
+//! [`Sequencer::retire`] after it. The fast engines leave every stop to the stepping engine.
 
 use isa::{ByteAddress, Cycles, Device, Wait, WordAddress};
 
 use crate::bus::{Bus, Memory};
 use crate::decode::WordInfo;
+use crate::op::{Cost, cost, cycles_of};
 use crate::semantics::Byte;
 use crate::{Cause, Limits, Stop};
 
@@ -100,6 +101,22 @@ impl Sequencer {
         } else {
             Ok(None)
         }
+    }
+
+    /// The cycle budget of a fast engine that may run until `end`.
+    #[inline]
+    pub fn grant(&self, end: Cycles) -> Cost {
+        /// The cycles must fit in half a [`Cost`].
+        const MOST: Cycles = Cycles(1 << 30);
+        cost((end - self.cycles).min(MOST), u32::MAX)
+    }
+
+    /// Counts what a fast engine has run, and goes on to `next`.
+    #[inline]
+    pub fn spend(&mut self, spent: Cost, next: WordAddress, device: &Device) {
+        self.pc = device.step(next, 0);
+        self.cycles += cycles_of(spent);
+        self.instructions += u64::from(spent as u32);
     }
 
     #[inline(always)]

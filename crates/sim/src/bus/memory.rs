@@ -21,8 +21,8 @@ const DATA_BYTES: usize = 1 << 16;
 #[derive(Clone, Debug)]
 pub(crate) struct Ram {
     /// Only 32 are used. With 256, no `u8` index needs a bounds check.
-    registers: [u8; 256],
-    data: [u8; DATA_BYTES],
+    pub registers: [u8; 256],
+    pub data: [u8; DATA_BYTES],
 }
 
 impl Ram {

@@ -30,9 +30,9 @@ pub(crate) struct Stack {
     device: &'static Device,
     pub pointer: u16,
     /// Addresses from here up can be pushed to without a fault or a new lowest point.
-    known_from: u16,
+    pub known_from: u16,
     /// Addresses up to here can be popped without a fault, a new top or the outermost return.
-    known_to: u16,
+    pub known_to: u16,
     present: Extent,
     /// The stacks that the pointer has left, each with where it left it.
     others: Vec<(Extent, u16)>,

@@ -117,7 +117,7 @@ impl Decoded {
     }
 
     /// The word that a block goes on to after `word`, if it goes on.
-    fn fall_through(&self, word: usize) -> Option<usize> {
+    pub fn fall_through(&self, word: usize) -> Option<usize> {
         let info = &self.infos[word];
         let instruction = info.instruction.filter(|_| info.ending.is_none())?;
         let flow = instruction.flow(WordAddress(word as u32), self.device);

@@ -3,7 +3,7 @@
 use isa::{Cycles, Flag, Io, Region};
 
 use crate::bus::{Bus, Ram, SpWrite};
-use crate::decode::Decoded;
+use crate::decode::{Decoded, WordInfo};
 use crate::op::Kind;
 use crate::peripherals::Peripherals;
 use crate::sequencer::Sequencer;
@@ -41,6 +41,41 @@ impl State {
             }
         }
         self.bus.write(address, value, || Ok((value, SpWrite::Half)))
+    }
+
+    /// The load of an instruction that ends at `end`, unless it could change what happens next.
+    #[inline(always)]
+    pub fn load_quietly(&mut self, address: u16, end: impl FnOnce() -> Cycles) -> Option<u8> {
+        if self.is_peripheral(address)
+            && let Some(value) = self.peripherals.load_quietly(address, end().0 - 1)?
+        {
+            return Some(value);
+        }
+        self.bus.read(address).ok()
+    }
+
+    /// The store of an instruction that ends at `end`, unless it could fault or set something off.
+    #[inline(always)]
+    pub fn store_quietly(
+        &mut self,
+        address: u16,
+        value: u8,
+        info: &WordInfo,
+        end: impl FnOnce() -> Cycles,
+    ) -> bool {
+        match (self.bus.map.region(address), &self.peripherals.hardware) {
+            (Region::Io(Io::Peripheral), _) if !self.peripherals.is_plain(address) => return false,
+            (Region::Io(Io::Sreg), Some(hardware))
+                if value >> Flag::I as u8 == 1 && !self.are_interrupts_on() =>
+            {
+                if hardware.is_requesting() || hardware.is_in_handler() {
+                    return false;
+                }
+                self.sequencer.holds_interrupts_at = Some(end());
+            }
+            _ => {}
+        }
+        self.bus.write::<Cause>(address, value, || Ok((value, info.sp_write))).is_ok()
     }
 
     #[inline(always)]

@@ -29,7 +29,8 @@ pub(crate) trait Core {
     fn device(&self) -> &'static Device;
     /// The address of the running instruction.
     fn pc(&self) -> WordAddress;
-    fn flags(&mut self) -> &mut LazyFlags<Self::Byte>;
+    fn lazy_flag(&mut self, flag: Flag) -> Self::Byte;
+    fn set_lazy_flag(&mut self, flag: Flag, lazy: Self::Byte);
 
     fn register(&mut self, number: u8) -> Self::Byte;
     fn set_register(&mut self, number: u8, value: Self::Byte);
@@ -70,19 +71,16 @@ pub(crate) trait Core {
         Ok(())
     }
 
+    /// Comes before an indirect jump or call. One that leaves the program may be the outermost
+    /// return, which only the sequencer can tell.
+    #[inline(always)]
+    fn expect_code_at(&mut self, _target: [Self::Byte; 3]) -> Outcome<Self> {
+        Ok(())
+    }
+
     #[inline(always)]
     fn has_wide_pointers(&self) -> bool {
         self.device().has_wide_pointers()
-    }
-
-    #[inline(always)]
-    fn lazy_flag(&mut self, flag: Flag) -> Self::Byte {
-        self.flags().0[flag as usize]
-    }
-
-    #[inline(always)]
-    fn set_lazy_flag(&mut self, flag: Flag, lazy: Self::Byte) {
-        self.flags().0[flag as usize] = lazy;
     }
 
     // `^ 1` hides from the compiler that the halves are neighbours. It would join their loads,

@@ -116,6 +116,7 @@ pub(super) trait Transfer: Core {
     fn indirect_target(&mut self, op: &Op, extended: bool) -> Result<[Self::Byte; 3], Self::Trap> {
         let page = if extended { self.load_io(op.address as u16)? } else { Byte::of(0) };
         let [low, high] = self.pair(Pointer::Z.low().number());
+        self.expect_code_at([low, high, page])?;
         Ok([low, high, page])
     }
 

@@ -154,6 +154,60 @@ pub fn pieces(random: &mut Rng, device: &Device, count: usize) -> String {
     (0..count).map(|_| piece(random, device, 0) + "\n").collect::<String>() + "break"
 }
 
+/// Code as a compiler writes it, which takes X, Y and Z as it finds them, and moves them little.
+pub fn pointer_work(random: &mut Rng, device: &Device) -> String {
+    let is_full = device.has(Feature::FullCore);
+    let piece = |random: &mut Rng| {
+        let (register, label) =
+            (random.u8(registers(device).start..26), format!("at_{:x}", random.u64(..)));
+        let (pointer, by) = (random.usize(..3), random.u8(..8));
+        let (name, low) = (["X", "Y", "Z"][pointer], 26 + 2 * pointer);
+        let place = match random.u8(..4) {
+            0 => format!("{name}+"),
+            1 => format!("-{name}"),
+            2 if is_full && pointer > 0 => format!("{name}+{by}"),
+            _ => name.to_owned(),
+        };
+        let suffix = if place.ends_with(char::is_numeric) { "d" } else { "" };
+        let spares_pointers = |it: &Instruction| {
+            !it.operands().any(|it| matches!(it, Operand::Reg(it) if it.number() >= 26))
+        };
+        let mut computed = |count: u8| {
+            let all =
+                std::iter::repeat_with(|| computation(random, device)).filter(spares_pointers);
+            all.take(count.into()).map(|it| format!("{it} \n")).collect::<String>()
+        };
+        let (few, one) = (computed(by), computed(1));
+        match random.u8(..20) {
+            0..3 => format!("ld{suffix} r{register}, {place}"),
+            3..6 => format!("st{suffix} {place}, r{register}"),
+            6 if is_full => {
+                format!("adiw r{low}, {by} \n ld r{register}, {name} \n sbiw r{low}, {by}")
+            }
+            7 => format!("subi r{low}, {by} \n sbci r{}, 0", low + 1),
+            8 if device.has(Feature::Movw) => format!("movw r{low}, r{}", 26 + 2 * random.u8(..3)),
+            9 => format!("push r{low} \n push r{0} \n {few} pop r{0} \n pop r{low}", low + 1),
+            10 => {
+                format!("rcall {label} \n rjmp {label}_end \n {label}: {few} ret \n {label}_end:")
+            }
+            11 | 12 => format!(
+                "brb{} {}, {label} \n {few} {label}:",
+                ["s", "c"][random.usize(..2)],
+                random.u8(..8)
+            ),
+            13 => format!("sbrs r{register}, {by} \n {one}"),
+            14 => format!("in r{register}, 0x3f \n {few} out 0x3f, r{register}"),
+            15 => format!(
+                "push r16 \n in r16, 0x3d \n subi r16, {by} \n out 0x3d, r16 \n push r{register}
+                in r16, 0x3d \n subi r16, -{} \n out 0x3d, r16 \n pop r16",
+                by + 1
+            ),
+            _ => one,
+        }
+    };
+    (0..30).map(|_| piece(random) + "\n").collect()
+}
+
 /// Any word, but with jumps kept short, so that the program loops in place of leaving.
 pub fn word(random: &mut Rng) -> u16 {
     let word = [random.u16(..), random.u16(0x9000..0x9c00)][random.usize(..2)];

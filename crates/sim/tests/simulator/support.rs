@@ -1,10 +1,10 @@
-//! Running a few lines of assembly on both engines.
+//! Running a few lines of assembly on every engine.
 
 use fastrand::Rng;
 use image::Flash;
 use isa::data_address::SREG;
 use isa::{Device, Reg};
-use present_bench_sim::{Fault, InterruptUse, Limits, Machine, Program, Stop};
+use present_bench_sim::{Engine, Fault, InterruptUse, Limits, Machine, Program, Stop};
 
 pub fn device(name: &str) -> &'static Device {
     Device::named(name).unwrap()
@@ -73,13 +73,29 @@ pub fn snapshot(machine: &Machine) -> Snapshot {
     }
 }
 
-/// Runs on the interpreter, and checks that the stepping engine ends the same way.
+/// Runs on each fast engine, and checks that the stepping engine ends the same way.
 #[track_caller]
 pub fn finish(machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault> {
-    let mut stepped = machine.clone();
-    let ending = machine.run(limits);
-    assert_eq!(stepped.run_observed(limits, &mut ()), ending);
-    assert_eq!(snapshot(&stepped), snapshot(machine));
+    finish_on(&[Engine::Interpreter, Engine::Native], machine, limits)
+}
+
+#[track_caller]
+pub fn finish_on(
+    engines: &[Engine],
+    machine: &mut Machine,
+    limits: &Limits,
+) -> Result<Stop, Fault> {
+    let start = machine.clone();
+    let ending = machine.run_observed(limits, &mut ());
+    for &engine in engines {
+        let mut fast = start.clone();
+        fast.set_engine(engine);
+        assert_eq!(
+            (fast.run(limits), snapshot(&fast)),
+            (ending.clone(), snapshot(machine)),
+            "{engine:?}"
+        );
+    }
     ending
 }
 

@@ -1,18 +1,17 @@
 //! The interpreter's side of running an instruction.
 
-use isa::{Cycles, Device, Flag, Io, Region, WordAddress};
+use isa::{Cycles, Device, Flag, WordAddress};
 
-use super::{Entry, TimeSlice};
-use crate::Cause;
+use super::{Entry, Run};
 use crate::bus::Memory;
 use crate::engines::State;
-use crate::op::{Cost, Op};
-use crate::semantics::{Core, LazyFlags, join};
+use crate::op::{Cost, Op, cycles_of};
+use crate::semantics::{Core, join};
 
 /// The engine during one superinstruction.
 pub(super) struct Engine<'a> {
     pub state: &'a mut State,
-    pub slice: &'a TimeSlice<'a>,
+    pub run: &'a Run<'a>,
     pub first: &'a Entry,
     /// How many words it has gone on from the first.
     pub advanced: usize,
@@ -34,44 +33,26 @@ impl Engine<'_> {
 
     #[inline(always)]
     fn is_sram(&self, address: u16) -> bool {
-        address.wrapping_sub(self.slice.sram_start) < self.slice.sram_bytes
+        address.wrapping_sub(self.run.sram_start) < self.run.sram_bytes
     }
 }
 
 // These are kept out of line, so that the loop's registers are not spent on them.
 #[inline(never)]
-fn load_io(state: &mut State, slice: &TimeSlice, pc: usize, address: u16) -> Option<u8> {
-    if state.is_peripheral(address)
-        && let Some(value) =
-            state.peripherals.load_quietly(address, end_of(pc, state, slice).0 - 1)?
-    {
-        return Some(value);
-    }
-    state.bus.read(address).ok()
+fn load_io(state: &mut State, run: &Run, pc: usize, address: u16) -> Option<u8> {
+    let now = state.sequencer.cycles;
+    state.load_quietly(address, || end_of(pc, now, run))
 }
 
 #[inline(never)]
-fn store_io(state: &mut State, slice: &TimeSlice, pc: usize, address: u16, value: u8) -> bool {
-    match (state.bus.map.region(address), &state.peripherals.hardware) {
-        (Region::Io(Io::Peripheral), _) if !state.peripherals.is_plain(address) => return false,
-        (Region::Io(Io::Sreg), Some(hardware))
-            if value >> Flag::I as u8 == 1 && !state.are_interrupts_on() =>
-        {
-            if hardware.is_requesting() || hardware.is_in_handler() {
-                return false;
-            }
-            state.sequencer.holds_interrupts_at = Some(end_of(pc, state, slice));
-        }
-        _ => {}
-    }
-    let to_sp = || Ok((value, slice.code.info(WordAddress(pc as u32)).sp_write));
-    state.bus.write::<Cause>(address, value, to_sp).is_ok()
+fn store_io(state: &mut State, run: &Run, pc: usize, address: u16, value: u8) -> bool {
+    let (now, info) = (state.sequencer.cycles, run.code.info(WordAddress(pc as u32)));
+    state.store_quietly(address, value, info, || end_of(pc, now, run))
 }
 
-/// The cycle at which the running instruction, which is at `pc`, ends.
-fn end_of(pc: usize, state: &State, slice: &TimeSlice) -> Cycles {
-    let own = slice.code.info(WordAddress(pc as u32)).cycles;
-    state.sequencer.cycles + Cycles((slice.spent_before(pc) >> 32) as u64) + own
+/// The cycle at which the instruction at `pc` ends, in a run that began at `start`.
+fn end_of(pc: usize, start: Cycles, run: &Run) -> Cycles {
+    start + cycles_of(run.spent_before(pc)) + run.code.info(WordAddress(pc as u32)).cycles
 }
 
 impl Core for Engine<'_> {
@@ -96,8 +77,13 @@ impl Core for Engine<'_> {
     }
 
     #[inline(always)]
-    fn flags(&mut self) -> &mut LazyFlags<u8> {
-        &mut self.state.bus.flags
+    fn lazy_flag(&mut self, flag: Flag) -> u8 {
+        self.state.bus.flags.0[flag as usize]
+    }
+
+    #[inline(always)]
+    fn set_lazy_flag(&mut self, flag: Flag, lazy: u8) {
+        self.state.bus.flags.0[flag as usize] = lazy;
     }
 
     #[inline(always)]
@@ -114,7 +100,7 @@ impl Core for Engine<'_> {
     fn load(&mut self, address: [u8; 2]) -> Result<u8, Exit> {
         match u16::from_le_bytes(address) {
             address if self.is_sram(address) => Ok(self.state.bus.memory.byte(address)),
-            address if address < self.slice.plain_registers => Ok(self.register(address as u8)),
+            address if address < self.run.plain_registers => Ok(self.register(address as u8)),
             _ => Err(Exit::Pause),
         }
     }
@@ -129,7 +115,7 @@ impl Core for Engine<'_> {
     fn store(&mut self, address: [u8; 2], value: u8) -> Result<(), Exit> {
         match u16::from_le_bytes(address) {
             address if self.is_sram(address) => self.state.bus.memory.set_byte(address, value),
-            address if address < self.slice.plain_registers => {
+            address if address < self.run.plain_registers => {
                 self.set_register(address as u8, value)
             }
             _ => return Err(Exit::Pause),
@@ -139,12 +125,12 @@ impl Core for Engine<'_> {
 
     #[inline(always)]
     fn load_io(&mut self, address: u16) -> Result<u8, Exit> {
-        load_io(self.state, self.slice, self.word(), address).ok_or(Exit::Pause)
+        load_io(self.state, self.run, self.word(), address).ok_or(Exit::Pause)
     }
 
     #[inline(always)]
     fn store_io(&mut self, address: u16, value: u8) -> Result<(), Exit> {
-        let is_done = store_io(self.state, self.slice, self.word(), address, value);
+        let is_done = store_io(self.state, self.run, self.word(), address, value);
         if is_done { Ok(()) } else { Err(Exit::Pause) }
     }
 
@@ -155,7 +141,7 @@ impl Core for Engine<'_> {
 
     #[inline(always)]
     fn load_flash(&mut self, address: [u8; 3]) -> Result<u8, Exit> {
-        self.slice.code.bytes.get(join(address) as usize).copied().ok_or(Exit::Pause)
+        self.run.code.bytes.get(join(address) as usize).copied().ok_or(Exit::Pause)
     }
 
     #[inline(always)]
@@ -195,9 +181,14 @@ impl Core for Engine<'_> {
     }
 
     #[inline(always)]
+    fn expect_code_at(&mut self, target: [u8; 3]) -> Result<(), Exit> {
+        self.run.code.ops.get(join(target) as usize).map(drop).ok_or(Exit::Pause)
+    }
+
+    #[inline(always)]
     fn jump_to(&mut self, target: [u8; 3]) -> Result<(), Exit> {
         let target = join(target) as usize;
-        Err(Exit::Jump { target, cost: self.slice.code.block_cost(target) })
+        Err(Exit::Jump { target, cost: self.run.code.block_cost(target) })
     }
 
     #[inline(always)]

@@ -13,23 +13,20 @@ mod superinstructions;
 #[cfg(test)]
 mod tests;
 
-use isa::{ByteAddress, Cycles, Pointer, WordAddress};
+use isa::{Pointer, WordAddress};
 
 use self::core::{Engine, Exit};
 use self::superinstructions::{ANY, Id};
-use super::State;
+use super::{State, TimeSlice};
 use crate::decode::Decoded;
-use crate::op::{Cost, Kind, Op, cost};
+use crate::op::{Cost, Kind, Op};
 use crate::semantics::execute;
-
-/// The most cycles in one time slice, so that they fit in half a [`Cost`].
-const MAX_SLICE: Cycles = Cycles(1 << 30);
 
 /// The most handlers that call each other in a row. It bounds the stack where calls stay calls.
 const MAX_CHAIN: u32 = 256;
 
 /// Runs the superinstruction at the first of these entries, and then at most so many more.
-type Handler = fn(&mut State, &mut TimeSlice, &[Entry], u32) -> Break;
+type Handler = fn(&mut State, &mut Run, &[Entry], u32) -> Break;
 
 /// What the engine needs at one word of flash.
 #[derive(Clone, Copy, Debug)]
@@ -64,25 +61,45 @@ fn entries(code: &Decoded) -> Vec<Entry> {
     words.map(|((&op, id), word)| Entry { handler: handler(id), op, word }).collect()
 }
 
+/// An [`Entry`] for each word.
+#[derive(Debug)]
+pub(crate) struct Handlers(Vec<Entry>);
+
+impl Handlers {
+    /// The same, but a run ends when it is dispatched to one of `words`.
+    #[allow(dead_code, reason = "only the native engine uses it")]
+    pub fn pausing_at(&self, words: impl Iterator<Item = usize>) -> Self {
+        let pause: Handler =
+            |_, run, entries, _| run.break_at(entries[0].word as usize, Break::Paused);
+        let mut entries = self.0.clone();
+        words.for_each(|word| entries[word].handler = pause);
+        Self(entries)
+    }
+}
+
 /// A program, with a handler chosen for each word.
 #[derive(Debug)]
 pub(crate) struct Interpreter {
     pub code: Decoded,
-    entries: Vec<Entry>,
+    pub handlers: Handlers,
 }
 
 impl Interpreter {
     pub fn new(code: Decoded) -> Self {
-        Self { entries: entries(&code), code }
+        Self { handlers: Handlers(entries(&code)), code }
     }
 
-    /// Runs one time slice. No instruction starts at either of `stops`, or from `max_cycles` on.
-    pub fn run(&self, state: &mut State, stops: [Option<ByteAddress>; 2], max_cycles: Cycles) {
-        let Self { code, entries } = self;
-        let granted = cost((max_cycles - state.sequencer.cycles).min(MAX_SLICE), u32::MAX);
+    /// Runs some or all of `slice`.
+    pub fn run(&self, state: &mut State, slice: TimeSlice) {
+        self.run_with(&self.handlers, state, slice);
+    }
+
+    pub fn run_with(&self, Handlers(entries): &Handlers, state: &mut State, slice: TimeSlice) {
+        let (code, granted) = (&self.code, state.sequencer.grant(slice.end));
         let (pc, end, map) = (state.sequencer.pc.index(), code.ops.len(), &state.bus.map);
-        let [one, other] = stops.map(|stop| stop.map_or(end, |stop| stop.word().index().min(end)));
-        let mut slice = TimeSlice {
+        let [one, other] =
+            slice.stops.map(|stop| stop.map_or(end, |stop| stop.word().index().min(end)));
+        let mut run = Run {
             code,
             entries,
             to_first_stop: &entries[..=one.min(other)],
@@ -94,19 +111,16 @@ impl Interpreter {
             sram_bytes: map.sram().end() - map.sram().start() + 1,
             plain_registers: map.registers().end.min(Pointer::X.low().number().into()),
         };
-        while slice.budget >= 0
-            && let entries @ [first, ..] = slice.entries_from(slice.pc)
-            && let Break::ChainEnded = (first.handler)(state, &mut slice, entries, MAX_CHAIN)
+        while run.budget >= 0
+            && let entries @ [first, ..] = run.entries_from(run.pc)
+            && let Break::ChainEnded = (first.handler)(state, &mut run, entries, MAX_CHAIN)
         {
         }
-        let spent = slice.spent_before(slice.pc);
-        state.sequencer.pc = code.device.step(WordAddress(slice.pc as u32), 0);
-        state.sequencer.cycles += Cycles((spent >> 32) as u64);
-        state.sequencer.instructions += u64::from(spent as u32);
+        state.sequencer.spend(run.spent_before(run.pc), WordAddress(run.pc as u32), code.device);
     }
 }
 
-struct TimeSlice<'a> {
+struct Run<'a> {
     code: &'a Decoded,
     entries: &'a [Entry],
     to_first_stop: &'a [Entry],
@@ -129,7 +143,7 @@ enum Break {
     ChainEnded,
 }
 
-impl<'a> TimeSlice<'a> {
+impl<'a> Run<'a> {
     /// The entries from `word` to the next stop. The last is never run, so the bounds check
     /// that every handler makes is also the check for a stop.
     #[inline(always)]
@@ -156,44 +170,33 @@ impl<'a> TimeSlice<'a> {
     }
 }
 
-fn handle<const ID: Id>(
-    state: &mut State,
-    slice: &mut TimeSlice,
-    entries: &[Entry],
-    chain: u32,
-) -> Break {
+fn handle<const ID: Id>(state: &mut State, run: &mut Run, entries: &[Entry], chain: u32) -> Break {
     // One bounds check for all the operations: an exit between them would keep their flags live.
     if entries.len() <= const { superinstructions::length(ID) } {
-        let pc = entries.first().map_or(slice.pc, |first| first.word as usize);
-        return slice.break_at(pc, Break::Paused);
+        let pc = entries.first().map_or(run.pc, |first| first.word as usize);
+        return run.break_at(pc, Break::Paused);
     }
-    let mut engine = Engine { state, slice, first: &entries[0], advanced: 0 };
+    let mut engine = Engine { state, run, first: &entries[0], advanced: 0 };
     let outcome = execute_all::<ID>(&mut engine, entries);
     let (pc, advanced) = (engine.word(), engine.advanced);
     match outcome {
-        Ok(()) => dispatch(state, slice, pc, entries.get(advanced..).unwrap_or_default(), chain),
-        Err(Exit::Pause) => slice.break_at(pc, Break::Paused),
+        Ok(()) => dispatch(state, run, pc, entries.get(advanced..).unwrap_or_default(), chain),
+        Err(Exit::Pause) => run.break_at(pc, Break::Paused),
         Err(Exit::Jump { target, cost }) => {
-            slice.budget -= cost;
-            if slice.budget < 0 {
-                return slice.break_at(target, Break::Paused);
+            run.budget -= cost;
+            if run.budget < 0 {
+                return run.break_at(target, Break::Paused);
             }
-            dispatch(state, slice, target, slice.entries_from(target), chain)
+            dispatch(state, run, target, run.entries_from(target), chain)
         }
     }
 }
 
 #[inline(always)]
-fn dispatch(
-    state: &mut State,
-    slice: &mut TimeSlice,
-    pc: usize,
-    entries: &[Entry],
-    chain: u32,
-) -> Break {
+fn dispatch(state: &mut State, run: &mut Run, pc: usize, entries: &[Entry], chain: u32) -> Break {
     match (entries.first(), chain - 1) {
-        (None, _) | (_, 0) => slice.break_at(pc, Break::ChainEnded),
-        (Some(next), chain) => (next.handler)(state, slice, entries, chain),
+        (None, _) | (_, 0) => run.break_at(pc, Break::ChainEnded),
+        (Some(next), chain) => (next.handler)(state, run, entries, chain),
     }
 }
 

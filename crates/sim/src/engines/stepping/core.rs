@@ -1,13 +1,13 @@
 //! The stepping engine's side of running an instruction.
 
-use isa::{ByteAddress, Device, Region, Transfer, WordAddress};
+use isa::{ByteAddress, Device, Flag, Region, Transfer, WordAddress};
 
 use crate::bus::Memory;
 use crate::decode::Decoded;
 use crate::engines::State;
 use crate::op::Op;
 use crate::peripherals::{Layout, Role, Time};
-use crate::semantics::{Core, LazyFlags, join};
+use crate::semantics::{Core, join};
 use crate::sequencer::{Next, Via};
 use crate::{Access, Cause, Observer, Route};
 
@@ -65,8 +65,12 @@ impl<O: Observer> Core for Engine<'_, O> {
         self.state.sequencer.pc
     }
 
-    fn flags(&mut self) -> &mut LazyFlags<u8> {
-        &mut self.state.bus.flags
+    fn lazy_flag(&mut self, flag: Flag) -> u8 {
+        self.state.bus.flags.0[flag as usize]
+    }
+
+    fn set_lazy_flag(&mut self, flag: Flag, lazy: u8) {
+        self.state.bus.flags.0[flag as usize] = lazy;
     }
 
     fn register(&mut self, number: u8) -> u8 {

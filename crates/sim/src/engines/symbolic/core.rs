@@ -1,13 +1,13 @@
 //! One instruction on one path: the engine's side of the shared semantics.
 
-use isa::{Device, Region, Transfer, WordAddress};
+use isa::{Device, Flag, Region, Transfer, WordAddress};
 
 use super::{Executor, Path, Reason};
 use crate::bus::{Memory, SpWrite};
 use crate::graph::{Address, Value};
 use crate::leakage::Event;
 use crate::op::Op;
-use crate::semantics::{Core, LazyFlags};
+use crate::semantics::Core;
 use crate::sequencer::{Next, Via};
 use crate::{Cause, Route};
 
@@ -165,8 +165,12 @@ impl<'g> Core for Engine<'_, 'g> {
         self.path.sequencer.pc
     }
 
-    fn flags(&mut self) -> &mut LazyFlags<Value<'g>> {
-        &mut self.path.bus.flags
+    fn lazy_flag(&mut self, flag: Flag) -> Value<'g> {
+        self.path.bus.flags.0[flag as usize]
+    }
+
+    fn set_lazy_flag(&mut self, flag: Flag, lazy: Value<'g>) {
+        self.path.bus.flags.0[flag as usize] = lazy;
     }
 
     fn register(&mut self, number: u8) -> Value<'g> {

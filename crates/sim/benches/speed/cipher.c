@@ -4,17 +4,13 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifndef REPEATS
-#define REPEATS 200
-#endif
-
 enum { BLOCK = 16, ROUNDS = 10 };
 
 static const uint8_t key[BLOCK] PROGMEM = "sixteen byte key";
 static uint8_t sbox[256];
 static uint8_t round_keys[BLOCK * (ROUNDS + 1)];
 uint8_t message[8 * BLOCK];
-uint8_t chain[BLOCK];
+uint8_t result[BLOCK];
 
 static uint8_t times_two(uint8_t x) { return x << 1 ^ (x & 0x80 ? 0x1b : 0); }
 
@@ -77,9 +73,9 @@ int main(void) {
     for (uint16_t repeat = 0; repeat < REPEATS; repeat++) {
         expand_key();
         for (uint8_t *block = message; block < message + sizeof message; block += BLOCK) {
-            add_block(chain, block);
-            encrypt(chain);
-            memcpy(block, chain, BLOCK);
+            add_block(result, block);
+            encrypt(result);
+            memcpy(block, result, BLOCK);
         }
     }
     __asm__ volatile("break" ::: "memory");

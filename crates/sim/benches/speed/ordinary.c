@@ -3,17 +3,13 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#ifndef REPEATS
-#define REPEATS 200
-#endif
-
 enum { COUNT = 64 };
 
 static uint32_t seed = 2463534242;
 int16_t readings[COUNT];
 int16_t deviations[COUNT];
 char report[12];
-uint32_t checksum;
+uint32_t result;
 
 static uint16_t sample(void) {
     seed = seed * 1664525 + 1013904223;
@@ -43,7 +39,7 @@ static uint16_t square_root(uint32_t square) {
 
 static void log_value(int32_t value) {
     for (const char *digit = ltoa(value, report, 10); *digit; digit++)
-        checksum = checksum * 31 + *digit;
+        result = result * 31 + *digit;
 }
 
 int main(void) {

@@ -1,10 +1,6 @@
 ; Speck64/96 with its key schedule inside, on one block again and again, all in registers.
 ; Each block starts from the key state that the one before it left.
 
-#ifndef REPEATS
-#define REPEATS 20000
-#endif
-
 #define X       r5, r4, r3, r2
 #define Y       r9, r8, r7, r6
 #define KEY     r13, r12, r11, r10
@@ -49,8 +45,15 @@
     movw \b2, r30
 .endm
 
+    .comm result, 4
+    .global main
+main:
+    .irp number, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21
+    clr r\number
+    .endr
     ldi BLOCKS, lo8(REPEATS)
     ldi r25, hi8(REPEATS)
+    ldi r23, hlo8(REPEATS)
 block:
     clr ROUND
 round:
@@ -72,6 +75,12 @@ round:
     breq 1f
     rjmp round
 1:  sbiw BLOCKS, 1
+    sbci r23, 0
     breq 2f
     rjmp block
-2:  break
+2:  sts result, r2
+    sts result + 1, r3
+    sts result + 2, r4
+    sts result + 3, r5
+    break
+    ret
