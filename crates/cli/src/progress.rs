@@ -1,5 +1,7 @@
 //! Progress bars and worker threads, for the commands that take a while.
 
+use std::time::Duration;
+
 use anyhow::Context;
 use image::text::printable;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -25,10 +27,21 @@ impl Jobs {
 
 /// A bar on standard error, if that is a terminal. It goes when it is dropped.
 pub fn bar(title: &str, total: Option<u64>) -> ProgressBar {
-    let template = match total {
-        Some(_) => "{msg} {wide_bar} {human_pos} of {human_len}, {eta} left",
-        None => "{msg} {human_pos}",
-    };
+    match total {
+        Some(_) => styled("{msg} {wide_bar} {human_pos} of {human_len}, {eta} left", title, total),
+        None => styled("{msg} {human_pos}", title, total),
+    }
+}
+
+/// Likewise, for a few jobs whose lengths are not known. It moves while they are at work.
+pub fn spinner(title: &str, jobs: usize) -> ProgressBar {
+    let spinner =
+        styled("{spinner} {msg}: {pos} of {len} done after {elapsed}", title, Some(jobs as u64));
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}
+
+fn styled(template: &str, title: &str, total: Option<u64>) -> ProgressBar {
     total
         .map_or_else(ProgressBar::no_length, ProgressBar::new)
         .with_style(ProgressStyle::with_template(template).expect("the templates are well formed"))

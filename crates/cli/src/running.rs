@@ -56,6 +56,20 @@ pub struct Running {
     #[arg(long, value_name = "N", requires = "random")]
     #[arg(value_parser = number_in(0_u32.., "it is at most 4294967295"))]
     skip: Option<u32>,
+    /// What runs the program; the results are the same
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    engine: Engine,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Engine {
+    /// The interpreter, and native code for what proves hot
+    #[default]
+    Auto,
+    /// Native code for the whole program, from the start
+    Native,
+    /// The interpreter alone
+    Interpreter,
 }
 
 impl Running {
@@ -66,6 +80,11 @@ impl Running {
         (launch.time, launch.pins) = (self.time.clone(), self.pin.clone());
         let randomness = Randomness::seeded(self.seed.unwrap_or(0));
         launch.randomness = Some(randomness.after(self.skip.unwrap_or(0) as usize));
+        launch.engine = match self.engine {
+            Engine::Auto => sim::Engine::Auto,
+            Engine::Native => sim::Engine::Native,
+            Engine::Interpreter => sim::Engine::Interpreter,
+        };
         let surroundings = &mut launch.surroundings;
         (surroundings.clock_hz, surroundings.has_baud_timing) = (clock_hz, self.baud_timing);
         if let Some(path) = &self.serial_in {

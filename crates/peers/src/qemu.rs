@@ -33,7 +33,8 @@ impl Qemu {
             .stderr(Stdio::null())
             .spawn()
             .expect("qemu-system-avr runs: on Debian, install qemu-system-misc");
-        let (mut serial, (sender, receiver)) = (qemu.stdout.take().expect("it is piped"), channel());
+        let (mut serial, (sender, receiver)) =
+            (qemu.stdout.take().expect("it is piped"), channel());
         thread::spawn(move || {
             let mut result = [0; 4];
             serial.read_exact(&mut [0])?;

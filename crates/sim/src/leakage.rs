@@ -19,6 +19,20 @@ pub enum Model {
     Bus,
 }
 
+impl Model {
+    /// The bits that it counts of `event`, if that gives a sample.
+    #[inline(always)]
+    pub(crate) fn bits<B: Byte>(self, event: Event<B>, on_bus: &mut B) -> Option<B> {
+        let Event { route, value, previous, .. } = event;
+        match (self, previous) {
+            (Self::Weight, Some(_)) => Some(value),
+            (Self::Distance, Some(previous)) => Some(value ^ previous),
+            (Self::Bus, _) if route != Route::Register => Some(value ^ replace(on_bus, value)),
+            _ => None,
+        }
+    }
+}
+
 /// One point of a trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -125,16 +139,9 @@ impl Probe {
         &mut self,
         site: Site,
         history: &mut History<B>,
-        Event { cell, route, value, previous }: Event<B>,
+        event: Event<B>,
     ) -> Option<(Sample, B)> {
-        let bits = match (self.model, previous) {
-            (Model::Weight, Some(_)) => value,
-            (Model::Distance, Some(previous)) => value ^ previous,
-            (Model::Bus, _) if route != Route::Register => {
-                value ^ replace(&mut history.on_bus, value)
-            }
-            _ => return None,
-        };
+        let (cell, bits) = (event.cell, self.model.bits(event, &mut history.on_bus)?);
         let Site { cycle, address, is_on_every_path } = site;
         let this = if is_on_every_path { Earlier::At(address) } else { Earlier::DependsOnInputs };
         let earlier = match (self.model, cell) {

@@ -65,7 +65,7 @@
 //! | `bus` | the data space, laid out by the device's [`isa::MemoryMap`], and the stack |
 //! | `decode` | flash as tables: operations, cycles and block costs |
 //! | `sequencer` | calls from outside, stops, and the count of cycles |
-//! | `leakage`, `part` | the leakage models, and the part of a run that is sampled |
+//! | `leakage`, `part`, `timeline` | the leakage models, the part of a run that is sampled, and one trace |
 //! | `engines` | the five engines |
 //! | `program`, `machine`, `firmware`, `script` | one chip, and what to do with it |
 //! | `summary` | a script on the symbolic engine |
@@ -91,6 +91,7 @@ mod script;
 mod semantics;
 mod sequencer;
 mod summary;
+mod timeline;
 mod trace;
 
 pub use batch::{Batch, Lanes};

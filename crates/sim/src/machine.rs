@@ -26,13 +26,13 @@ impl Machine {
     pub fn new(program: &Program) -> Self {
         let (peripherals, sequencer, exit_code) = Default::default();
         let (bus, randomness) = (Bus::powered_on(program.device()), Randomness::seeded(0));
-        let state = State { bus, peripherals, sequencer, randomness, exit_code };
+        let state = State { bus, peripherals, sequencer, randomness, exit_code, on_bus: 0 };
         Self { program: program.clone(), engine: Engine::Auto, state: Box::new(state) }
     }
 
     /// Becomes `other`, which is of the same device. That is far quicker than a clone.
     pub(crate) fn copy_from(&mut self, other: &Self) {
-        let State { bus, peripherals, sequencer, randomness, exit_code } = &*other.state;
+        let State { bus, peripherals, sequencer, randomness, exit_code, on_bus: _ } = &*other.state;
         self.state.bus.copy_from(bus);
         (self.state.peripherals, self.state.exit_code) = (peripherals.clone(), *exit_code);
         (self.state.sequencer, self.state.randomness) = (*sequencer, *randomness);

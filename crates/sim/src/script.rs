@@ -3,7 +3,7 @@
 use isa::{ByteAddress, Cycles};
 
 use crate::part::Part;
-use crate::{Cause, Fault, Limits, Machine, Observer, Randomness, Stop};
+use crate::{Cause, Fault, Limits, Machine, Randomness, Stop};
 
 /// Writes, calls and reads on a machine, which turn a record of input bytes into one of outputs.
 ///
@@ -74,12 +74,10 @@ impl Finish {
     }
 }
 
-/// An observer of a script's traced runs, which also hears where each starts.
-pub(crate) trait RunObserver: Observer {
-    fn begin_run(&mut self, _entry: ByteAddress) {}
+/// What runs a script's traced runs, and takes their samples.
+pub(crate) trait TracedRuns {
+    fn run(&mut self, machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault>;
 }
-
-impl RunObserver for () {}
 
 impl Script {
     /// An empty script. Every record starts from `start`.
@@ -203,7 +201,7 @@ impl Script {
     /// # Panics
     /// If a record has the wrong length.
     pub fn run(&self, input: &[u8], output: &mut [u8]) -> Result<Finish, Fault> {
-        self.run_on(&mut self.machine_for(input), input, output, None::<&mut ()>)
+        self.run_on(&mut self.machine_for(input), input, output, None)
     }
 
     /// As [`Self::run`], on a machine that is used again and again.
@@ -215,7 +213,7 @@ impl Script {
     ) -> Result<Finish, Fault> {
         machine.copy_from(&self.start);
         machine.set_randomness(Randomness::of_record(input));
-        self.run_on(machine, input, output, None::<&mut ()>)
+        self.run_on(machine, input, output, None)
     }
 
     pub(crate) fn may_draw(&self) -> bool {
@@ -229,24 +227,20 @@ impl Script {
         machine
     }
 
-    /// `observer` watches the runs that are traced.
+    /// `tracer` has the runs that are traced.
     pub(crate) fn run_on(
         &self,
         machine: &mut Machine,
         input: &[u8],
         output: &mut [u8],
-        mut observer: Option<&mut impl RunObserver>,
+        mut tracer: Option<&mut dyn TracedRuns>,
     ) -> Result<Finish, Fault> {
         let mut playback = self.play(machine, input, output);
         let mut finish = Finish::START;
         while let Some(Action::Run { is_traced, .. }) = playback.actions.first() {
-            let observer = observer.as_deref_mut().filter(|_| *is_traced);
-            let (stop, cycles) = playback.run(|machine, limits| match observer {
-                Some(observer) => {
-                    observer.begin_run(machine.pc());
-                    machine.run_observed(limits, observer)
-                }
-                None => machine.run(limits),
+            let (stop, cycles) = playback.run(|machine, limits| match &mut tracer {
+                Some(tracer) if *is_traced => tracer.run(machine, limits),
+                _ => machine.run(limits),
             })?;
             finish.add(cycles, stop);
             playback.advance();

@@ -9,7 +9,7 @@ use crate::engines::symbolic::{Executor, Goal, Path};
 use crate::graph::{Graph, Term, Value};
 use crate::script::{Action, Origin};
 use crate::semantics::Byte;
-use crate::{Finish, Reason, Sample, Script, Stop, Unproven};
+use crate::{Finish, Limits, Reason, Sample, Script, Stop, Unproven};
 
 /// What a script gives, for every input that is not excluded.
 pub(crate) struct Summary {
@@ -26,7 +26,7 @@ pub(crate) struct Summary {
 impl Script {
     /// Proves that each run takes the same cycles for every input record, and gives those cycles.
     pub fn prove_constant_time(&self) -> Result<Vec<Cycles>, Unproven> {
-        Ok(self.summarize(Goal::Proof)?.1.cycles)
+        Ok(self.summarize(Goal::Taint).or_else(|_| self.summarize(Goal::Proof))?.1.cycles)
     }
 
     /// Proves that the cycles depend on nothing but whether the output bytes at `status` are all
@@ -48,7 +48,7 @@ impl Script {
         let mut waiting = vec![Progress::new(self, first_run)];
         let mut classes: [Option<Progress<'_>>; 2] = [None, None];
         while let Some(mut progress) = waiting.pop() {
-            progress.follow(&mut executor, &mut waiting)?;
+            progress.follow(&mut executor, &mut waiting, None)?;
             let path = &progress.path;
             if let Some(split) = path.splits.last()
                 && !matches!(progress.finish.stop, Stop::Return | Stop::Until)
@@ -71,12 +71,22 @@ impl Script {
 
     /// The summary, and the graph that its terms belong to.
     pub(crate) fn summarize(&self, goal: Goal<'_>) -> Result<(Graph, Summary), Unproven> {
-        let graph = RefCell::new(Graph::new(!matches!(goal, Goal::Proof)));
+        self.summarize_in_pieces(goal, None)
+    }
+
+    /// The same, but `take` gets each piece of the graph before the last, with its outputs.
+    pub(crate) fn summarize_in_pieces(
+        &self,
+        goal: Goal<'_>,
+        take: Option<TakePiece<'_>>,
+    ) -> Result<(Graph, Summary), Unproven> {
+        let graph = RefCell::new(Graph::new(matches!(goal, Goal::Compile { .. })));
         let summary = {
             let code = self.start.program().decoded();
             let mut executor = Executor::new(&graph, code, self.input_bytes(), self.part, goal);
             let mut progress = Progress::new(self, usize::MAX);
-            progress.follow(&mut executor, &mut Vec::new())?;
+            executor.is_in_pieces = take.is_some();
+            progress.follow(&mut executor, &mut Vec::new(), take)?;
             Summary {
                 outputs: progress.outputs.iter().map(|output| output.term).collect(),
                 excluded: executor.excluded.term,
@@ -88,6 +98,9 @@ impl Script {
         Ok((graph.into_inner(), summary))
     }
 }
+
+/// It gives `false` if no more are wanted.
+pub(crate) type TakePiece<'a> = &'a mut dyn FnMut(&Graph, &[Term]) -> bool;
 
 type Flash<'g> = BTreeMap<u32, Value<'g>>;
 
@@ -129,32 +142,36 @@ impl<'g> Progress<'g> {
         &mut self,
         executor: &mut Executor<'g>,
         waiting: &mut Vec<Self>,
+        mut take: Option<TakePiece<'_>>,
     ) -> Result<(), Unproven> {
         executor.flash = std::mem::take(&mut self.flash);
-        let (inputs, device) = (executor.inputs.clone(), self.path.bus.device);
+        let device = self.path.bus.device;
         while let Some(action) = self.actions.next() {
             let Self { path, kept, .. } = self;
-            let value = |origin: &Origin| match *origin {
+            let value = |executor: &Executor<'g>, origin: &Origin| match *origin {
                 Origin::Constant(constant) => Value::of(constant),
-                Origin::Input(index) => inputs[index],
+                Origin::Input(index) => executor.inputs[index],
                 Origin::Kept(index) => kept[index],
             };
             match action {
                 Action::Write(cell, origin) => {
-                    let written = executor.set_cell(path, *cell, value(origin));
+                    let written = executor.set_cell(path, *cell, value(executor, origin));
                     written.map_err(Unproven::at(path.sequencer.pc))?;
                 }
                 Action::WriteFlash(start, origins) => {
                     let addresses = start.0..device.flash_bytes;
-                    executor.flash.extend(addresses.zip(origins.iter().map(value)));
+                    let bytes = Vec::from_iter(origins.iter().map(|it| value(executor, it)));
+                    executor.flash.extend(addresses.zip(bytes));
                 }
                 Action::Read(cell) => {
                     kept.push(path.cell(*cell).map_err(Unproven::at(path.sequencer.pc))?)
                 }
                 Action::Random => kept.push(executor.draw_random(path)),
-                Action::Xor(a, b) => kept.push(value(a) ^ value(b)),
-                Action::MoveBit { of, from, to } => kept.push(value(of).bit(*from).shl(*to)),
-                Action::Output(origin) => self.outputs.push(value(origin)),
+                Action::Xor(a, b) => kept.push(value(executor, a) ^ value(executor, b)),
+                Action::MoveBit { of, from, to } => {
+                    kept.push(value(executor, of).bit(*from).shl(*to))
+                }
+                Action::Output(origin) => self.outputs.push(value(executor, origin)),
                 Action::SetSp(sp) => path.bus.stack.move_to(*sp),
                 Action::Run { entry, is_call, is_traced, limits } => {
                     if *is_call {
@@ -168,12 +185,12 @@ impl<'g> Progress<'g> {
                         executor.allow_splits();
                     }
                     executor.recording.begin_run(*is_traced, path);
-                    let stop = executor.run(path, limits)?;
-                    executor.recording.end_run(path.sequencer.cycles);
-                    while let Some(mut path) = executor.set_aside.pop() {
-                        let stop = executor.run(&mut path, limits)?;
+                    let stop = self.run(executor, limits, &mut take)?;
+                    executor.recording.end_run(self.path.sequencer.cycles);
+                    while let Some(path) = executor.set_aside.pop() {
                         let mut other =
                             Self { path, flash: executor.flash.clone(), ..self.clone() };
+                        let stop = other.run(executor, limits, &mut None)?;
                         other.end_run(stop);
                         waiting.push(other);
                     }
@@ -188,6 +205,26 @@ impl<'g> Progress<'g> {
             }
         }
         Ok(())
+    }
+
+    fn run(
+        &mut self,
+        executor: &mut Executor<'g>,
+        limits: &Limits,
+        take: &mut Option<TakePiece<'_>>,
+    ) -> Result<Stop, Unproven> {
+        loop {
+            if let Some(stop) = executor.run(&mut self.path, limits)? {
+                return Ok(stop);
+            }
+            let Self { path, saved, kept, outputs, .. } = self;
+            let paths = path.values_mut().chain(saved.0.values_mut());
+            let (piece, outputs) =
+                executor.cut_piece(paths.chain(saved.1.values_mut()).chain(kept).chain(outputs));
+            if piece.is_full || take.as_mut().is_some_and(|take| !take(&piece, &outputs)) {
+                return Err(Unproven::at(self.path.sequencer.pc)(Reason::TooLong));
+            }
+        }
     }
 
     fn end_run(&mut self, stop: Stop) {

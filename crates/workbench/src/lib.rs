@@ -102,5 +102,6 @@ pub use measure::{AtLength, Checked, Inspection, Measurement, Phases, RandomUse,
 pub use program::{ListedLine, Listing, serial};
 pub use results::{
     Basis, Published, Results, Row, Skipped, SortKey, Unverified, baseline, measure_all,
+    measure_all_reporting,
 };
 pub use scenario::{Scenario, Settings};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use image::Disk;
 use isa::{Core, Flag};
-use sim::Cause;
+use sim::{Cause, Engine};
 use workbench::program::{Exec, FinalState};
 
 use crate::arguments::{Build, Clock, PLACES_HELP, PlainFormat, as_flag, number_in};
@@ -77,6 +77,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     }
     Draft::finish_all(vcd.into_iter().chain(kept).collect())?;
     loaded.firmware_warnings(&exec.machine).iter().for_each(output::warning);
+    let has_run = arguments.gdb.is_none() && exec.call_fault.is_none();
+    if has_run && launch.engine == Engine::Native && !exec.machine.program().is_translated() {
+        output::warning(
+            "--engine native: this host or this build cannot run native code, so the interpreter ran",
+        );
+    }
     if exec.machine.bytes_received() == 0 && !launch.surroundings.serial_input.is_empty() {
         output::warning(
             "--serial-in: none of it arrived, since no modelled receiver was on for a whole frame",

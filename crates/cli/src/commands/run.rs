@@ -11,6 +11,7 @@ use workbench::{Published, Results, Row, Scenario, SortKey};
 use crate::arguments::{Measuring, named};
 use crate::formats::Format;
 use crate::output::{self, Verdict};
+use crate::progress;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -93,7 +94,10 @@ fn sort_key() -> impl TypedValueParser<Value = SortKey> {
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let (variants, settings) = arguments.measuring.resolve()?;
     let baseline = arguments.read_baseline(settings.scenario)?;
-    let mut results = workbench::measure_all(&variants, &settings)?;
+    let spinner = progress::spinner("measuring", variants.len());
+    let results = workbench::measure_all_reporting(&variants, &settings, &|_| spinner.inc(1));
+    drop(spinner);
+    let mut results = results?;
     let mut verdict = report_problems(&mut results);
     results.limit(arguments.max_flash, arguments.max_sram);
     arguments.measuring.warn_of_unused_lengths(&variants);

@@ -3,6 +3,7 @@ use workbench::{Error, Timing, TimingVerdict};
 
 use crate::arguments::{PlainFormat, Target};
 use crate::output::{self, Verdict};
+use crate::progress;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,7 +20,10 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let variants = arguments.target.select(&arguments.selectors)?;
     variants.iter().for_each(output::warn_if_stale);
-    let outcomes: Vec<_> = variants.par_iter().with_max_len(1).map(Timing::new).collect();
+    let spinner = progress::spinner("analysing", variants.len());
+    let analyse = |variant| (Timing::new(variant), spinner.inc(1)).0;
+    let outcomes: Vec<_> = variants.par_iter().with_max_len(1).map(analyse).collect();
+    drop(spinner);
     let mut results = Vec::new();
     for (variant, outcome) in variants.iter().zip(outcomes) {
         match outcome {

@@ -35,7 +35,7 @@ impl Script {
     /// [`Lanes`] and [`Tracer`](crate::Tracer) give each record a machine of its own.
     pub fn live_peripheral(&self, sample: &[u8]) -> Option<Unproven> {
         let mut machine = self.machine_for(sample);
-        _ = self.run_on(&mut machine, sample, &mut vec![0; self.output_bytes()], None::<&mut ()>);
+        _ = self.run_on(&mut machine, sample, &mut vec![0; self.output_bytes()], None);
         machine.state.peripherals.hardware.as_ref()?;
         let unproven =
             self.summarize(Goal::Compile { sample, model: None, wide_accesses: None }).err()?;
@@ -57,9 +57,8 @@ impl Lanes {
     /// If `sample` has the wrong length.
     pub fn new(script: Script, sample: &[u8]) -> Self {
         let mut sample_end = script.machine_for(sample);
-        let finish = script
-            .run_on(&mut sample_end, sample, &mut vec![0; script.output_bytes()], None::<&mut ()>)
-            .ok();
+        let finish =
+            script.run_on(&mut sample_end, sample, &mut vec![0; script.output_bytes()], None).ok();
         let paths = Paths::new(&script, sample, finish.map(|finish| finish.cycles));
         Self { script, paths, vectors: Vectors::best(), sample_end }
     }
@@ -77,6 +76,13 @@ impl Lanes {
     /// The script that it runs.
     pub fn script(&self) -> &Script {
         &self.script
+    }
+
+    /// How many records it is best to give [`Self::run`] at once. More are no gain.
+    ///
+    /// A very long run is compiled in pieces, again for each call, so it needs many.
+    pub fn best_count(&self) -> usize {
+        if self.paths.is_streamed() { 16 * LANES } else { LANES }
     }
 
     /// Runs `count` records, which follow one another in `inputs`.
@@ -99,15 +105,15 @@ impl Lanes {
         let mut outputs = vec![0; count * output_bytes];
         let (mut finishes, mut diverged) = (Vec::with_capacity(count), 0);
         let (mut rows, mut spare) = (Vec::new(), None);
-        for first in (0..count).step_by(LANES) {
-            let lanes = LANES.min(count - first);
+        for first in (0..count).step_by(self.best_count()) {
+            let lanes = self.best_count().min(count - first);
             let inputs = &inputs[first * input_bytes..][..lanes * input_bytes];
             let results = &mut outputs[first * output_bytes..][..lanes * output_bytes];
-            let ends = &mut [None; LANES][..lanes];
+            let ends = &mut vec![None; lanes];
             self.run_in_lanes(inputs, results, ends, &mut rows);
             for (lane, end) in ends.iter().enumerate() {
                 if let Some(finish) = end {
-                    finishes.push(Ok(**finish));
+                    finishes.push(Ok(*finish));
                     continue;
                 }
                 diverged += 1;
@@ -131,11 +137,11 @@ impl Lanes {
     }
 
     /// Sets the result and the end of each record that takes one of the compiled paths.
-    fn run_in_lanes<'a>(
-        &'a self,
+    fn run_in_lanes(
+        &self,
         inputs: &[u8],
         results: &mut [u8],
-        ends: &mut [Option<&'a Finish>],
+        ends: &mut [Option<Finish>],
         rows: &mut Vec<Row>,
     ) {
         let (input_bytes, output_bytes) = (self.script.input_bytes(), self.script.output_bytes());
@@ -151,25 +157,44 @@ impl Lanes {
                 self.paths.compile(&self.script, record(middle), finish.cycles)
             };
             let Some(path) = self.paths.get(number, left, compile) else { continue };
-            rows.resize(path.tape.rows.max(rows.len()), Row::ZERO);
-            let (tried, mut excluded) = (left, [0xff; LANES]);
-            let columns = Columns::new(inputs, input_bytes, &randomness);
-            path.tape.run(self.vectors.level, rows, columns, &mut |index, row| {
-                if index == output_bytes {
-                    return excluded.copy_from_slice(row);
+            // For each group of lanes, the rows that the last tape gave.
+            let mut given = vec![Vec::new(); ends.len().div_ceil(LANES)];
+            let mut held = 0;
+            let finish = path.run(&self.script, &mut |tape| {
+                rows.resize(tape.rows.max(rows.len()), Row::ZERO);
+                held = 0;
+                for (first, given) in (0..).step_by(LANES).zip(&mut given) {
+                    let (records, randomness) =
+                        (&inputs[first * input_bytes..], &randomness[first.min(draws)..]);
+                    let carried = std::mem::replace(given, vec![0; tape.outputs * LANES]);
+                    let columns = Columns::new(
+                        records,
+                        input_bytes,
+                        randomness,
+                        carried.get(LANES..).unwrap_or_default(),
+                    );
+                    tape.run(self.vectors.level, rows, columns, &mut |index, row| {
+                        given[index * LANES..][..LANES].copy_from_slice(row);
+                    });
+                    let lanes = given[..LANES].iter().zip(&ends[first..]);
+                    held +=
+                        lanes.filter(|(excluded, end)| **excluded == 0 && end.is_none()).count();
                 }
-                let lanes = results.chunks_exact_mut(output_bytes).zip(row);
-                if tried == ends.len() {
-                    lanes.for_each(|(result, &byte)| result[index] = byte);
-                } else {
-                    let open = lanes.zip(&*ends).filter(|(_, end)| end.is_none());
-                    open.for_each(|((result, &byte), _)| result[index] = byte);
-                }
+                held
             });
-            for (end, _) in ends.iter_mut().zip(excluded).filter(|&(_, mask)| mask == 0) {
-                left -= usize::from(end.replace(&path.finish).is_none());
+            for (lane, end) in
+                ends.iter_mut().enumerate().filter(|(_, end)| finish.is_some() && end.is_none())
+            {
+                let mut column = given[lane / LANES][lane % LANES..].iter().step_by(LANES);
+                if column.next() == Some(&0) {
+                    let result = &mut results[lane * output_bytes..][..output_bytes];
+                    result.iter_mut().zip(column).for_each(|(result, &byte)| *result = byte);
+                    *end = finish;
+                }
             }
-            path.score(tried - left, tried);
+            let held = if finish.is_some() { held } else { 0 };
+            path.score(held, left);
+            left -= held;
         }
     }
 }

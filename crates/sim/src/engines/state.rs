@@ -16,6 +16,8 @@ pub(crate) struct State {
     pub sequencer: Sequencer,
     pub randomness: Randomness,
     pub exit_code: Option<i16>,
+    /// What was last loaded or stored. It is kept only while a [timeline](crate::timeline) is made.
+    pub on_bus: u8,
 }
 
 impl State {

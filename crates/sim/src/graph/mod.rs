@@ -15,6 +15,8 @@ use self::operation::Bounds;
 pub(crate) use self::operation::Operation;
 pub(crate) use self::value::Value;
 
+/// With so many nodes and tables, a graph is long enough to be a piece, and fits in the host's cache.
+const PIECE_NODES: usize = 1 << 16;
 /// With these, a graph stays under about 350 MB.
 const MOST_NODES: usize = 1 << 23;
 const MOST_TABLES: usize = 1 << 17;
@@ -34,6 +36,9 @@ pub(crate) struct Term {
 }
 
 impl Term {
+    /// A byte that depends on the inputs, in a way that is not followed. No graph has its node.
+    pub const TAINTED: Self = Self { node: u32::MAX, table: IDENTITY };
+
     pub const fn constant(value: u8) -> Self {
         Self { node: 0, table: value as u32 }
     }
@@ -50,6 +55,8 @@ impl Term {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Node {
     Input(u32),
+    /// One of the values that the piece before this one hands on.
+    Carried(u32),
     /// `clamp` is the table that holds the result's bounds. It changes no value that can occur.
     Result {
         operation: Operation,
@@ -70,6 +77,8 @@ pub(crate) struct Graph {
     /// The table that an operation gives, by its operands' tables and whether they share a node.
     results: FxHashMap<(Operation, bool, u32, u32), u32>,
     recent: Option<Recent>,
+    /// How many nodes and tables make it a piece.
+    piece_size: usize,
     /// It has hit a limit. Terms made since are still sound, but cannot be computed.
     pub is_full: bool,
 }
@@ -86,6 +95,7 @@ impl Graph {
             table_numbers: FxHashMap::default(),
             results: FxHashMap::default(),
             recent: None,
+            piece_size: PIECE_NODES,
             is_full: false,
         };
         (0..=255).for_each(|constant| _ = graph.number_of([constant; 256]));
@@ -100,7 +110,7 @@ impl Graph {
     /// Whether the term is its node's own value, and so needs no lookup.
     pub fn is_bare(&self, term: Term) -> bool {
         match self.nodes[term.node as usize] {
-            Node::Input(_) => term.table == IDENTITY,
+            Node::Input(_) | Node::Carried(_) => term.table == IDENTITY,
             Node::Result { clamp, .. } => term.table == clamp,
         }
     }
@@ -185,13 +195,42 @@ impl Graph {
         }
         if let Some(recent) = &mut self.recent {
             let definition = match node {
-                Node::Input(_) => None,
+                Node::Input(_) | Node::Carried(_) => None,
                 Node::Result { operation, operands, .. } => Some((operation, operands)),
             };
             recent.push(self.node_count, definition);
         }
         self.node_count += 1;
         Term { node: self.node_count - 1, table }
+    }
+
+    pub fn is_a_piece(&self) -> bool {
+        self.nodes.len() + self.tables.len() >= self.piece_size
+    }
+
+    /// Starts the next piece, and moves the `live` terms into it.
+    ///
+    /// It gives the piece that has ended, and the terms that this must hand on, in order.
+    pub fn cut_piece<'a>(&mut self, live: impl Iterator<Item = &'a mut Term>) -> (Self, Vec<Term>) {
+        let ended = std::mem::replace(self, Self::new(true));
+        let (mut carried, mut moved) = (Vec::new(), FxHashMap::default());
+        for term in live.filter(|term| term.known().is_none()) {
+            let node = *moved.entry(term.node).or_insert_with(|| {
+                let (node, table) = match ended.nodes[term.node as usize] {
+                    input @ Node::Input(_) => (input, None),
+                    Node::Carried(_) => (Node::Carried(carried.len() as u32), Some(IDENTITY)),
+                    Node::Result { clamp, .. } => {
+                        (Node::Carried(carried.len() as u32), Some(clamp))
+                    }
+                };
+                carried.extend(table.map(|table| Term { node: term.node, table }));
+                self.add(node, ended.samples[term.node as usize], IDENTITY).node
+            });
+            *term = self.map(node, *ended.table(*term));
+        }
+        // Handing values on is to be a small part of a piece's work.
+        self.piece_size += 8 * (self.nodes.len() + self.tables.len());
+        (ended, carried)
     }
 
     /// Whether execution must stop: further nodes could not be compiled, or not be numbered.

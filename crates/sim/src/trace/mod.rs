@@ -1,15 +1,19 @@
 //! Simulated power traces, from the many-lanes engine.
 
+mod divergent;
 mod recorder;
+mod sums;
 mod survey;
 
 use isa::ByteAddress;
 
+use self::divergent::{Follower, TracingCode};
 use self::recorder::Recorder;
 pub use self::survey::Survey;
 use crate::engines::lanes::{Columns, Receiver, Row, Tape};
 use crate::engines::symbolic::Goal;
 use crate::graph::Term;
+use crate::timeline::Timeline;
 use crate::{
     Fault, Finish, LANES, Model, Passage, Randomness, Reason, Sample, Script, Unproven, Vectors,
 };
@@ -20,8 +24,9 @@ pub struct Tracer {
     script: Script,
     model: Model,
     samples: Vec<Sample>,
-    /// Without it, every record runs on the stepping engine.
+    /// Without it, every record diverges.
     compiled: Option<Compiled>,
+    code: TracingCode,
     vectors: Vectors,
 }
 
@@ -46,13 +51,14 @@ impl Tracer {
     pub fn new(script: Script, model: Model, sample: &[u8]) -> Result<Self, Unproven> {
         const TOO_LONG: Unproven = Unproven { address: ByteAddress(0), reason: Reason::TooLong };
         let (mut tracer, mut count) = (Self::stepping(script, model), 0);
-        let ending = tracer
-            .follow(sample, Randomness::of_record(sample), |_, _| count += 1)
-            .map_err(|fault| Unproven { address: fault.address, reason: fault.cause.into() })?;
+        let ending =
+            tracer
+                .follow(sample, Randomness::of_record(sample), &mut |_, _| count += 1)
+                .map_err(|fault| Unproven { address: fault.address, reason: fault.cause.into() })?;
         if count > Self::MOST_SAMPLES {
             return Err(TOO_LONG);
         }
-        // Tracing on one machine is so slow that wide accesses are always worth their cost.
+        // Traces of single records cost so much more that wide accesses are always worth theirs.
         let summarize = |wide_accesses| {
             tracer.script.summarize(Goal::Compile { sample, model: Some(model), wide_accesses })
         };
@@ -75,7 +81,14 @@ impl Tracer {
 
     /// A slow tracer for a script that cannot be compiled. Its samples all come from surveys.
     pub fn stepping(script: Script, model: Model) -> Self {
-        Self { script, model, samples: Vec::new(), compiled: None, vectors: Vectors::best() }
+        Self {
+            script,
+            model,
+            samples: Vec::new(),
+            compiled: None,
+            code: TracingCode::default(),
+            vectors: Vectors::best(),
+        }
     }
 
     /// The points of a trace, in order of time. Those that no input can change are left out.
@@ -86,6 +99,11 @@ impl Tracer {
     /// Whether a record may leave the compiled path, and so have samples at other times.
     pub fn may_diverge(&self) -> bool {
         self.compiled.as_ref().is_none_or(|compiled| compiled.exclusion.is_some())
+    }
+
+    /// Whether a trace may depend on its random bytes.
+    pub fn may_draw(&self) -> bool {
+        self.script.may_draw()
     }
 
     /// Traces a record for each of `randomness`, up to [`LANES`] of them.
@@ -102,17 +120,42 @@ impl Tracer {
         randomness: &[Randomness],
         mut receive: impl FnMut(usize, &[u8]),
     ) -> Result<(), Fault> {
-        let count = randomness.len();
-        let trace = |lane| Ok((lane, self.trace_one(self.record(inputs, lane), randomness[lane])?));
-        let lanes = self.divergent_lanes(inputs, randomness);
-        let diverged: Vec<_> = lanes.into_iter().map(trace).collect::<Result<_, Fault>>()?;
+        self.run_for(inputs, randomness, &mut receive)
+    }
+
+    fn run_for(
+        &self,
+        inputs: &[u8],
+        randomness: &[Randomness],
+        receive: Receiver<'_>,
+    ) -> Result<(), Fault> {
+        let (count, mut diverged) = (randomness.len(), Vec::new());
+        let mut follower = None;
+        for lanes in self.divergent_lanes(inputs, randomness) {
+            let (record, randomness) = (self.record(inputs, lanes[0]), randomness[lanes[0]]);
+            let trace =
+                match follower.get_or_insert_with(|| self.follower()).follow(record, randomness)? {
+                    Some(followed) => {
+                        let at =
+                            |it: &Sample| followed.samples.get(followed.timeline.index(it.time()));
+                        self.samples
+                            .iter()
+                            .map(|it| at(it).map_or(0, |it| it & !Timeline::PRESENT))
+                            .collect()
+                    }
+                    None => self.trace_one(record, randomness)?,
+                };
+            diverged.push((lanes, trace));
+        }
         let mut mended = vec![0; count];
         let mut give = |index: usize, lanes: &[u8]| {
             if diverged.is_empty() {
                 return receive(index, &lanes[..count]);
             }
             mended.copy_from_slice(&lanes[..count]);
-            diverged.iter().for_each(|(lane, trace)| mended[*lane] = trace[index]);
+            for (lanes, trace) in &diverged {
+                lanes.iter().for_each(|&lane| mended[lane] = trace[index]);
+            }
             receive(index, &mended);
         };
         let mut on_tape = &[][..];
@@ -147,16 +190,16 @@ impl Tracer {
         &self,
         input: &[u8],
         randomness: Randomness,
-        visit: impl FnMut(Sample, u8),
+        mut visit: impl FnMut(Sample, u8),
     ) -> Result<Finish, Fault> {
-        Ok(self.follow(input, randomness, visit)?.0)
+        Ok(self.follow(input, randomness, &mut visit)?.0)
     }
 
     fn follow(
         &self,
         input: &[u8],
         randomness: Randomness,
-        visit: impl FnMut(Sample, u8),
+        visit: &mut dyn FnMut(Sample, u8),
     ) -> Result<(Finish, Passage), Fault> {
         let mut machine = self.script.start.clone();
         machine.set_randomness(randomness.after(0));
@@ -170,21 +213,35 @@ impl Tracer {
         &inputs[lane * self.script.input_bytes()..][..self.script.input_bytes()]
     }
 
-    fn divergent_lanes(&self, inputs: &[u8], randomness: &[Randomness]) -> Vec<usize> {
+    fn follower(&self) -> Follower<'_> {
+        Follower::new(&self.script, self.model, &self.code)
+    }
+
+    /// The lanes that leave the compiled path. Neighbours that must have the same trace, as those
+    /// of a fixed input do, are in one list.
+    fn divergent_lanes(&self, inputs: &[u8], randomness: &[Randomness]) -> Vec<Vec<usize>> {
         let count = randomness.len();
         assert!(count <= LANES && inputs.len() == count * self.script.input_bytes());
-        let Some(compiled) = &self.compiled else { return (0..count).collect() };
         let mut lanes = Vec::new();
-        if let Some(exclusion) = &compiled.exclusion {
-            self.play(exclusion, inputs, randomness, &mut |_, mask| {
-                lanes.extend((0..count).filter(|&lane| mask[lane] != 0));
-            });
+        match &self.compiled {
+            None => lanes.extend(0..count),
+            Some(Compiled { exclusion: None, .. }) => return Vec::new(),
+            Some(Compiled { exclusion: Some(exclusion), .. }) => {
+                self.play(exclusion, inputs, randomness, &mut |_, mask| {
+                    lanes.extend((0..count).filter(|&lane| mask[lane] != 0));
+                });
+            }
         }
-        lanes
+        let may_draw = self.may_draw();
+        let are_alike = |&a: &usize, &b: &usize| {
+            self.record(inputs, a) == self.record(inputs, b)
+                && (!may_draw || randomness[a] == randomness[b])
+        };
+        lanes.chunk_by(are_alike).map(<[_]>::to_vec).collect()
     }
 
     fn play(&self, tape: &Tape, inputs: &[u8], randomness: &[Randomness], receive: Receiver<'_>) {
-        let columns = Columns::new(inputs, self.script.input_bytes(), randomness);
+        let columns = Columns::new(inputs, self.script.input_bytes(), randomness, &[]);
         tape.run(self.vectors.level, &mut vec![Row::ZERO; tape.rows], columns, receive);
     }
 }

@@ -4,21 +4,23 @@ use isa::{ByteAddress, Cycles};
 
 use crate::leakage::{Event, History, Probe, Site};
 use crate::part::Part;
-use crate::script::RunObserver;
-use crate::{Access, Interruption, Model, Observer, Passage, Sample, Step};
+use crate::script::TracedRuns;
+use crate::{
+    Access, Fault, Interruption, Limits, Machine, Model, Observer, Passage, Sample, Step, Stop,
+};
 
 /// Gives each sample, and its value, to a visitor.
-pub(super) struct Recorder<F> {
+pub(super) struct Recorder<'a> {
     probe: Probe,
     history: History<u8>,
     pub site: Site,
     part: Part,
     pub passage: Passage,
-    visit: F,
+    visit: &'a mut dyn FnMut(Sample, u8),
 }
 
-impl<F: FnMut(Sample, u8)> Recorder<F> {
-    pub fn new(model: Model, part: Part, visit: F) -> Self {
+impl<'a> Recorder<'a> {
+    pub fn new(model: Model, part: Part, visit: &'a mut dyn FnMut(Sample, u8)) -> Self {
         let site = Site { cycle: Cycles(0), address: ByteAddress(0), is_on_every_path: true };
         let (probe, passage) = (Probe::new(model), Passage::default());
         Self { probe, history: History::new(), site, part, passage, visit }
@@ -44,7 +46,7 @@ impl<F: FnMut(Sample, u8)> Recorder<F> {
     }
 }
 
-impl<F: FnMut(Sample, u8)> Observer for Recorder<F> {
+impl Observer for Recorder<'_> {
     fn read(&mut self, access: Access) {
         self.record(access, None);
     }
@@ -66,10 +68,10 @@ impl<F: FnMut(Sample, u8)> Observer for Recorder<F> {
     }
 }
 
-impl<F: FnMut(Sample, u8)> RunObserver for Recorder<F> {
-    fn begin_run(&mut self, entry: ByteAddress) {
-        self.site.address = entry;
+impl TracedRuns for Recorder<'_> {
+    fn run(&mut self, machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault> {
         self.probe.begin_run();
-        self.passage.reach(self.part, entry, self.site.cycle);
+        self.go_on(Cycles(0), machine.pc());
+        machine.run_observed(limits, self)
     }
 }

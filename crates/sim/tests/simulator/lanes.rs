@@ -160,6 +160,45 @@ fn a_path_that_was_of_no_use_for_a_while_is_taken_up_again() {
     assert_eq!(lanes.run(LANES, &[1; LANES]).diverged, 0);
 }
 
+/// Stirs r16 to r19 for `turns`, with random bytes and through SRAM. A first byte of 7 goes another way.
+fn long_script(turns: u32) -> Script {
+    let [low, middle, high, _] = turns.to_le_bytes();
+    let stir =
+        "add r16, r17 \n adc r18, r19 \n swap r16 \n eor r17, r18 \n adc r19, r16 \n".repeat(4);
+    let source = format!(
+        "rjmp 1f \n random: ret \n 1: sts 0x100, r19 \n cpi r16, 7 \n brne 2f \n lpm \n 2: ldi r20, {low} \n ldi r21, {middle} \n ldi r22, {high}
+        3: {stir} rcall random \n lds r0, 0x101 \n eor r0, r24 \n add r0, r16 \n sts 0x101, r0
+        subi r20, 1 \n sbci r21, 0 \n sbci r22, 0 \n brne 3b \n ret"
+    );
+    let program = machine("atmega328p", &source).program().with_random_routine(ByteAddress(2));
+    script(Machine::new(&program), &[16, 17, 18, 19], 1 << 30)
+}
+
+#[test]
+fn a_long_run_stays_in_lanes_in_pieces() {
+    let mut records = records(&mut Rng::with_seed(7), 9, 4);
+    records.iter_mut().for_each(|record| record[0] |= 8);
+    records[3][0] = 7;
+    assert_eq!(compare(&long_script(3000), &records), 1);
+}
+
+#[test]
+fn a_run_whose_tapes_are_too_long_to_keep_stays_in_lanes_too() {
+    let script = long_script(250_000);
+    let mut records: Vec<u8> =
+        (0..=LANES as u32).flat_map(|it| (it << 4 | 8).to_le_bytes()).collect();
+    records[4] = 7;
+    let lanes = Lanes::new(script.clone(), &records[..4]);
+    assert!(lanes.best_count() > LANES);
+    let batch = lanes.run(LANES + 1, &records);
+    assert_eq!(batch.diverged, 1);
+    for index in [0, 1, LANES - 1, LANES] {
+        let mut output = vec![0; script.output_bytes()];
+        assert_eq!(script.run(&records[4 * index..][..4], &mut output), batch.finishes[index]);
+        assert_eq!(batch.outputs.chunks(output.len()).nth(index), Some(&output[..]));
+    }
+}
+
 /// Masks a table that is not aligned with r16 and r17, and looks r18 up in it.
 pub const MASKED_TABLE: &str = "1: mov r26, r20 \n eor r26, r16 \n rcall 2f \n mov r0, r20 \n swap r0 \n eor r0, r17 \n st X, r0 \n
     ldi r21, 8 \n 3: dec r21 \n brne 3b \n inc r20 \n brne 1b \n mov r26, r18 \n rcall 2f \n ld r19, X \n ret \n

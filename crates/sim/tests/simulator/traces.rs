@@ -25,9 +25,13 @@ fn assert_engines_agree(script: &Script, records: &[Vec<u8>]) {
     for model in MODELS {
         let mut tracer = Tracer::new(script.clone(), model, &records[0]).unwrap();
         tracer.extend(tracer.survey(&records.concat(), &randomness).unwrap());
-        for ((trace, record), &own) in
-            traces(&tracer, records, &randomness).iter().zip(records).zip(&randomness)
-        {
+        let traces = traces(&tracer, records, &randomness);
+        let sum = |index: usize| {
+            [1, 2].map(|power| traces.iter().map(|it| u16::from(it[index]).pow(power)).sum())
+        };
+        let sums: Vec<[u16; 2]> = (0..tracer.samples().len()).map(sum).collect();
+        assert_eq!(tracer.sums(&records.concat(), &randomness), Ok(sums));
+        for ((trace, record), &own) in traces.iter().zip(records).zip(&randomness) {
             assert_eq!(trace, &tracer.trace_one(record, own).unwrap(), "{model:?}");
             assert_whole_and_true(&tracer, model, record, own, trace);
         }
@@ -142,6 +146,41 @@ fn lanes_trace_random_programs_as_one_machine_does() {
         let script = script(machine(device.name, &source), &inputs, 10_000);
         assert_engines_agree(&script, &records(&mut random, 30, inputs.len()));
     }
+}
+
+#[test]
+fn records_that_diverge_in_long_loops_are_traced_as_the_stepping_engine_does() {
+    let mut random = Rng::with_seed(3);
+    for device in devices() {
+        let [low, high] = (device.sram_start + 70).to_le_bytes();
+        let pointers = [26, 28, 30]
+            .map(|at| format!("ldi r{at}, {low} \n ldi r{}, {high} \n", at + 1))
+            .concat();
+        let (work, count) = (random_program::pointer_work(&mut random, device), device.sram_start);
+        let source = format!(
+            "andi r16, 3 \n 1: subi r16, 1 \n brcc 1b \n again: {pointers} {work}
+            lds r16, {count} \n inc r16 \n sts {count}, r16 \n sbrs r16, 3 \n rjmp again \n ret"
+        );
+        let inputs = core_cells(device);
+        let script = script(machine(device.name, &source), &inputs, 10_000);
+        let mut records = records(&mut random, 5, inputs.len());
+        records.push(records[4].clone());
+        (records[0][16], records[4][16], records[5][16]) = (0, 1, 1);
+        assert_engines_agree(&script, &records);
+    }
+}
+
+#[test]
+fn a_record_that_is_too_long_for_a_timeline_is_traced_too() {
+    let source =
+        "1: subi r16, 64 \n brcc 1b \n push r17 \n ldi r20, 17 \n 2: sbiw r24, 1 \n brne 2b
+        dec r20 \n brne 2b \n push r16 \n break";
+    let script = script(machine("attiny45", source), &[16, 17], 5_000_000);
+    let (mut tracer, randomness) = (Tracer::stepping(script, Model::Bus), [Randomness::ZEROS]);
+    tracer.extend(tracer.survey(&[1, 3], &randomness).unwrap());
+    assert!(tracer.samples()[1].cycle > Cycles(1 << 22));
+    assert_eq!(traces(&tracer, &[vec![1, 3]], &randomness), [[2, 3]]);
+    assert_eq!(tracer.sums(&[1, 3], &randomness), Ok(vec![[2, 4], [3, 9]]));
 }
 
 #[test]

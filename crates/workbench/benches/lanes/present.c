@@ -15,8 +15,7 @@ static void next_key(uint8_t *key, uint8_t round) {
     key[1] ^= round << 7;
 }
 
-void work(void) {
-    uint8_t *key = data, *state = data + 10;
+void encrypt(uint8_t *state, uint8_t *key) {
     for (uint8_t round = 1; round < 32; round++) {
         uint8_t moved[8] = {0};
         for (uint8_t i = 0; i < 8; i++) {
@@ -24,7 +23,11 @@ void work(void) {
             byte = sbox[byte >> 4] << 4 | sbox[byte & 15];
             for (uint8_t bit = 0; bit < 8; bit++, byte >>= 1) {
                 uint8_t to = 16 * (bit % 4) + 2 * i + bit / 4;
+#ifdef BRANCHES
+                if (byte & 1) moved[to / 8] |= 1 << to % 8;
+#else
                 moved[to / 8] |= (byte & 1) << to % 8;
+#endif
             }
         }
         memcpy(state, moved, sizeof moved);
@@ -32,3 +35,5 @@ void work(void) {
     }
     for (uint8_t i = 0; i < 8; i++) state[i] ^= key[i + 2];
 }
+
+void work(void) { encrypt(data + 10, data); }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use isa::Cycles;
 use rayon::prelude::*;
 use serde::Serialize;
-use sim::{Fault, LANES, Lanes, Script};
+use sim::{Fault, Lanes, Script};
 
 use super::launch::{BadSetting, Launch, fields, read, spare_return_address};
 use super::{Loaded, address};
@@ -122,19 +122,23 @@ impl<'a> Batch<'a> {
         progress: impl Fn(u64) + Sync,
     ) -> Result<BatchSummary, BatchError> {
         let length = self.script.input_bytes();
-        let chunks = SLAB_BYTES_A_THREAD.div_ceil(LANES * (length + self.script.output_bytes()));
-        let slab_bytes = LANES * length * chunks.clamp(2, 64) * rayon::current_num_threads();
         // The input is read a slab at a time, so that memory does not grow with it.
         let mut bytes_read = 0;
-        let mut next_slab = || {
-            let mut slab = Vec::with_capacity(slab_bytes);
-            let read = from.by_ref().take(slab_bytes as u64).read_to_end(&mut slab);
+        let mut fill = |mut slab: Vec<u8>, bytes: usize| {
+            let read = from.by_ref().take((bytes - slab.len()) as u64).read_to_end(&mut slab);
             bytes_read += read.map_err(BatchError::Read)? as u64;
             self.record_count(bytes_read).map(|_| slab)
         };
-        let (mut slab, mut summary) = (next_slab()?, BatchSummary::default());
-        let Some(first) = slab.get(..length) else { return Ok(summary) };
+        let (first, mut summary) = (&fill(Vec::new(), length)?, BatchSummary::default());
+        if first.is_empty() {
+            return Ok(summary);
+        }
         let lanes = Lanes::new(self.script.clone(), first);
+        let chunks = SLAB_BYTES_A_THREAD
+            .div_ceil(lanes.best_count() * (length + self.script.output_bytes()));
+        let slab_bytes =
+            lanes.best_count() * length * chunks.clamp(2, 64) * rayon::current_num_threads();
+        let mut slab = fill(first.clone(), slab_bytes)?;
         let warnings = self.loaded.peripheral_warnings(lanes.sample_end());
         warnings.into_iter().chain(self.loaded.why_singly(&self.script, first)).for_each(warn);
         // One slab is written and the next is read while a third is run.
@@ -145,7 +149,7 @@ impl<'a> Batch<'a> {
                 || {
                     let written = done.iter().try_for_each(|batch| to.write_all(&batch.outputs));
                     written.and_then(|()| to.flush()).map_err(BatchError::Write)?;
-                    next_slab()
+                    fill(Vec::with_capacity(slab_bytes), slab_bytes)
                 },
             );
             for finish in batches.iter().flat_map(|batch| &batch.finishes) {
@@ -178,5 +182,9 @@ fn run_to_first_fault(
         }
         Some(batch)
     };
-    slab.par_chunks(LANES * length).enumerate().with_max_len(1).filter_map(run).collect()
+    slab.par_chunks(lanes.best_count() * length)
+        .enumerate()
+        .with_max_len(1)
+        .filter_map(run)
+        .collect()
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use image::{Flash, Space, Symbol};
 use isa::{ByteAddress, Cycles};
-use sim::{Limits, Machine, Randomness, Surroundings};
+use sim::{Engine, Limits, Machine, Randomness, Surroundings};
 
 use super::call::{self, Argument, CCall, CallError, Passing};
 use super::{Loaded, address, surroundings};
@@ -37,6 +37,8 @@ pub struct Launch {
     pub eeprom: Flash,
     /// What the `random` routine draws from, in place of the stream with seed 0.
     pub randomness: Option<Randomness>,
+    /// What runs it.
+    pub engine: Engine,
 }
 
 /// A text that does not suit the program.
@@ -112,6 +114,7 @@ impl Launch {
         if let Some(random) = find("random", &self.random, Loaded::first_address)? {
             machine.reflash(&loaded.program.with_random_routine(random));
         }
+        machine.set_engine(self.engine);
         self.randomness.into_iter().for_each(|it| machine.set_randomness(it));
         let (mut outside, clock_hz) = (self.surroundings.clone(), self.surroundings.clock_hz);
         for text in &self.pins {

@@ -8,4 +8,4 @@ mod rows;
 
 pub use self::published::{Basis, Published};
 pub use self::ranking::SortKey;
-pub use self::rows::{Results, Row, Skipped, Unverified, measure_all};
+pub use self::rows::{Results, Row, Skipped, Unverified, measure_all, measure_all_reporting};

@@ -102,8 +102,17 @@ impl Results {
 
 /// Measures every variant, on all cores. Only input that cannot be read is an error.
 pub fn measure_all(variants: &[Variant], settings: &Settings) -> Result<Results, Error> {
-    let outcomes: Vec<_> =
-        variants.par_iter().with_max_len(1).map(|variant| measure(variant, settings)).collect();
+    measure_all_reporting(variants, settings, &|_| {})
+}
+
+/// As [`measure_all`], and tells `progress` of each variant that is done.
+pub fn measure_all_reporting(
+    variants: &[Variant],
+    settings: &Settings,
+    progress: &(dyn Fn(&Variant) + Sync),
+) -> Result<Results, Error> {
+    let measure = |variant| (measure(variant, settings), progress(variant)).0;
+    let outcomes: Vec<_> = variants.par_iter().with_max_len(1).map(measure).collect();
     let mut results = Results::new(settings);
     for (variant, outcome) in variants.iter().zip(outcomes) {
         results.add(variant, settings, outcome)?;

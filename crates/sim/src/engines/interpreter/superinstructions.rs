@@ -41,8 +41,8 @@ const PATTERNS: &[Pattern] = &[
     &[&[LdsIo, Sbic, Sbis, Bclr]],
     &[&[Cpse, Sbrc, Sbrs, Jump, Rcall, Call, Icall, Ret]],
 
-    // Any two of the commonest operations.
-    &[MOVE, MOVE], &[MOVE, COMPUTE], &[COMPUTE, MOVE], &[COMPUTE, COMPUTE],
+    // The pairs that ciphers are made of. Any others are left to native code.
+    &[&[Mov, Ldd, LdInc, Eor], &[Mov, Eor, And, Andi]],
 
     // Arithmetic and logic on several bytes.
     &[&[Add, Adc], &[Adc], &[Adc]],

@@ -8,14 +8,21 @@ pub(crate) struct Columns<'a> {
     records: &'a [u8],
     length: usize,
     randomness: &'a [Randomness],
+    /// The rows that the piece before has handed on.
+    pub carried: &'a [u8],
     /// Random bytes are made eight at a time: each lane's word, and which word that is.
     words: [u64; LANES],
     word_index: Option<usize>,
 }
 
 impl<'a> Columns<'a> {
-    pub fn new(records: &'a [u8], length: usize, randomness: &'a [Randomness]) -> Self {
-        Self { records, length, randomness, words: [0; LANES], word_index: None }
+    pub fn new(
+        records: &'a [u8],
+        length: usize,
+        randomness: &'a [Randomness],
+        carried: &'a [u8],
+    ) -> Self {
+        Self { records, length, randomness, carried, words: [0; LANES], word_index: None }
     }
 
     #[inline(always)]

@@ -61,6 +61,10 @@ impl Tape {
             }
             match kind {
                 RowKind::Input => inputs.fill(with, rows[to].0.as_flattened_mut()),
+                RowKind::Carried => rows[to]
+                    .0
+                    .as_flattened_mut()
+                    .copy_from_slice(&inputs.carried[with * LANES..][..LANES]),
                 RowKind::Output => receive(with, rows[from].0.as_flattened()),
                 RowKind::Constant => rows[to].0.as_flattened_mut().fill(with as u8),
                 RowKind::Combine(Operation::And) => each!(|a, b| a & b),

@@ -12,6 +12,7 @@ pub(crate) struct Tape {
     /// A table for the low nibble and one for the high.
     pub nibble_tables: Vec<[[u8; 16]; 2]>,
     pub rows: usize,
+    pub outputs: usize,
 }
 
 /// Sets row `to` from row `from` and `with`.
@@ -28,6 +29,8 @@ pub(crate) struct RowStep {
 pub(crate) enum RowKind {
     /// The byte's index in the record. It reads no row.
     Input,
+    /// Its place among those that the piece before hands on. It reads no row.
+    Carried,
     /// The byte's index in the record. It sets no row.
     Output,
     /// The byte. It reads no row.
@@ -49,7 +52,7 @@ pub(crate) enum RowKind {
 impl RowStep {
     fn rows_read(&mut self) -> impl Iterator<Item = &mut u32> {
         let count = match self.kind {
-            RowKind::Input | RowKind::Constant => 0,
+            RowKind::Input | RowKind::Carried | RowKind::Constant => 0,
             RowKind::Combine(_) => 2,
             _ => 1,
         };
@@ -62,7 +65,7 @@ impl Tape {
     pub fn compile(graph: &Graph, outputs: &[Term]) -> Self {
         let mut builder = Builder {
             graph,
-            tape: Self::default(),
+            tape: Self { outputs: outputs.len(), ..Self::default() },
             node_steps: vec![0; graph.nodes.len()],
             term_steps: FxHashMap::default(),
             lookups: FxHashMap::default(),
@@ -136,6 +139,7 @@ impl Builder<'_> {
     fn node(&mut self, node: Node) -> u32 {
         match node {
             Node::Input(index) => self.push(RowKind::Input, 0, index),
+            Node::Carried(index) => self.push(RowKind::Carried, 0, index),
             Node::Result { operation, operands, .. } => {
                 let [from, with] = operands.map(|term| self.term(term));
                 self.push(RowKind::Combine(operation), from, with)

@@ -6,7 +6,7 @@ use isa::Flag;
 
 use crate::engines::State;
 
-/// A register, a lazy flag, or one of the stack's three addresses.
+/// A register, a lazy flag, one of the stack's three addresses, or the last byte on the bus.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Cell(u8);
 
@@ -20,7 +20,9 @@ impl Cell {
     /// The first and last addresses that are known to be stack. Native code only reads them.
     pub const STACK_FROM: Self = Self(41);
     pub const STACK_TO: Self = Self(42);
-    pub const COUNT: usize = 43;
+    /// Only code that is traced has this one.
+    pub const ON_BUS: Self = Self(43);
+    pub const COUNT: usize = 44;
     pub const REGISTERS: CellSet = (1 << FIRST_FLAG) - 1;
     pub const FLAGS: CellSet = 0xff << FIRST_FLAG;
 
@@ -46,7 +48,7 @@ impl Cell {
 
     /// Whether it has two bytes.
     pub fn is_wide(self) -> bool {
-        self.0 >= Self::SP.0
+        [Self::SP, Self::STACK_FROM, Self::STACK_TO].contains(&self)
     }
 
     /// The bits that it may have.
@@ -64,6 +66,7 @@ impl Cell {
             Self::SP => offset_of!(State, bus.stack.pointer),
             Self::STACK_FROM => offset_of!(State, bus.stack.known_from),
             Self::STACK_TO => offset_of!(State, bus.stack.known_to),
+            Self::ON_BUS => offset_of!(State, on_bus),
             Self(..FIRST_FLAG) => offset_of!(State, bus.memory.registers) + self.index(),
             Self(number) => offset_of!(State, bus.flags.0) + usize::from(number - FIRST_FLAG),
         }

@@ -15,6 +15,7 @@ use super::executable::Frame;
 use super::value::{Node, Operand, Operation, Place};
 use crate::engines::State;
 use crate::op::Cost;
+use crate::timeline::Timeline;
 
 const TRUSTED: MemFlags = MemFlags::trusted();
 
@@ -33,6 +34,8 @@ pub struct Emitter<'f> {
     pub budget: ir::Value,
     /// Where a failed check goes, and the budget at the start of the segment.
     bail: (Block, ir::Value),
+    /// The segment's first row of samples, and of addresses.
+    rows: [ir::Value; 2],
 }
 
 fn signature(convention: CallConv, parameters: usize) -> Signature {
@@ -52,7 +55,17 @@ impl<'f> Emitter<'f> {
         let [start, dispatcher, exit] = [3, 2, 2].map(|parameters| block(function, parameters));
         let [frame, state, budget] = [0, 1, 2].map(|index| function.dfg.block_params(start)[index]);
         let (cursor, bail) = (FuncCursor::new(function), (exit, budget));
-        let mut this = Self { cursor, frame, state, access_io, dispatcher, exit, budget, bail };
+        let mut this = Self {
+            cursor,
+            frame,
+            state,
+            access_io,
+            dispatcher,
+            exit,
+            budget,
+            bail,
+            rows: [frame; 2],
+        };
         this.enter(start);
         let word = this.field(offset_of!(Frame, word));
         this.dispatch(word);
@@ -133,6 +146,17 @@ impl<'f> Emitter<'f> {
         self.pay(cost);
         let is_spent = self.cursor.ins().icmp_imm(IntCC::SignedLessThan, self.budget, 0);
         self.bail_if(is_spent);
+    }
+
+    /// Works out from the budget where the segment starts in the timeline.
+    pub fn find_rows(&mut self, row_bytes: usize) {
+        let cycles_left = self.cursor.ins().ushr_imm(self.bail.1, 32);
+        let bytes_left = self.cursor.ins().ishl_imm(cycles_left, i64::from(row_bytes.ilog2()));
+        self.rows =
+            [offset_of!(Frame, samples_end), offset_of!(Frame, addresses_end)].map(|field| {
+                let end = self.field(field);
+                self.cursor.ins().isub(end, bytes_left)
+            });
     }
 
     /// Leaves the whole segment to the interpreter, if `condition` is not zero.
@@ -235,6 +259,23 @@ impl<'f> Emitter<'f> {
                     (self.address(place, emitted), self.value(value, emitted));
                 self.cursor.ins().istore8(TRUSTED, value, address, offset);
                 value
+            }
+            Node::Sample(offset, bits) => {
+                let bits = self.value(bits, emitted);
+                let count = self.cursor.ins().popcnt(bits);
+                let sample = self.cursor.ins().bor_imm(count, i64::from(Timeline::PRESENT));
+                self.cursor.ins().istore8(TRUSTED, sample, self.rows[0], offset as i32);
+                sample
+            }
+            Node::Address(offset, word) => {
+                let address = self.cursor.ins().iconst(I32, 2 * word as i64);
+                self.cursor.ins().store(
+                    MemFlags::new().with_notrap(),
+                    address,
+                    self.rows[1],
+                    offset as i32,
+                );
+                address
             }
             Node::Io { word, address, stored } => {
                 let stored = self.value(stored.unwrap_or(Operand::Constant(-1)), emitted);

@@ -1,12 +1,10 @@
 //! Running what Cranelift made. This is all of the project's `unsafe` code.
 //!
 //! It is sound if the translation reaches only these: the cells and the data space in a [`State`],
-//! the program's flash, and its own table of entries. `Segment::check` bounds each guest address,
-//! and the dispatcher each computed jump.
+//! the program's flash, its own table of blocks, and the rows that it is given. `Segment::check`
+//! bounds each guest address, the dispatcher each computed jump, and the cycle budget each row.
 
 #![allow(unsafe_code, reason = "translated code is called through a pointer")]
-
-use std::ptr;
 
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::Function;
@@ -27,6 +25,9 @@ pub struct Frame {
     pub flash: *const u8,
     /// For each word of the program, the number of the block that starts there, or 0.
     pub blocks: *const u32,
+    /// Where the rows of a timeline end that the budget reaches to.
+    pub samples_end: *mut u8,
+    pub addresses_end: *mut u8,
     pub access_io: unsafe extern "C" fn(*const Self, *mut State, u64, u64, i64, Cost) -> i64,
     code: *const Decoded,
     granted: Cost,
@@ -59,18 +60,20 @@ impl Executable {
     }
 
     /// Gives the word that it left off at, and what it spent. `code` and `blocks` must be those that
-    /// it was translated for.
+    /// it was translated for. If it traces, `rows` must have one for each cycle that is `granted`.
     pub fn run(
         &self,
         state: &mut State,
         code: &Decoded,
         blocks: &[u32],
         granted: Cost,
+        rows: [&mut [u8]; 2],
     ) -> (WordAddress, Cost) {
+        let [samples_end, addresses_end] = rows.map(|rows| rows.as_mut_ptr_range().end);
         let (flash, blocks, word) =
             (code.bytes.as_ptr(), blocks.as_ptr(), state.sequencer.pc.0.into());
         let mut frame =
-            Frame { word, flash, blocks, access_io, code: ptr::from_ref(code), granted };
+            Frame { word, flash, blocks, samples_end, addresses_end, access_io, code, granted };
         // SAFETY: see the top of this file. All that it is given outlives the call.
         let left = unsafe { (self.entry)(&mut frame, state, granted) };
         (WordAddress(frame.word as u32), granted - left)

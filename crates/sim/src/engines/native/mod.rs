@@ -13,8 +13,9 @@ mod executable;
 mod plan;
 mod profile;
 mod segment;
-mod translate;
+mod translation;
 mod value;
+mod writer;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -24,9 +25,9 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use isa::{Cycles, Instruction, WordAddress};
 
-use self::executable::Executable;
-use self::plan::{LOOKAHEAD, Plan};
 use self::profile::{Profile, SAMPLE_PERIOD};
+use self::translation::MARGIN;
+pub(crate) use self::translation::Translation;
 use super::interpreter::{Handlers, Interpreter};
 use super::{Engine, State, TimeSlice};
 use crate::op::cycles_of;
@@ -35,8 +36,6 @@ use crate::op::cycles_of;
 const WARM_UP: u64 = 1 << 20;
 /// Earlier translations are kept, since other threads may be running them.
 const MOST_TRANSLATIONS: usize = 24;
-/// What native code leaves of a time slice: the lookahead, from the far side of a skip.
-const MARGIN: Cycles = Cycles(LOOKAHEAD.0 + 3);
 /// Going into native code and out takes as long as interpreting this many cycles.
 const CROSSING: i64 = 32;
 
@@ -46,14 +45,13 @@ pub(crate) struct Native {
     warmth: AtomicU64,
     profile: Mutex<Profile>,
     /// `None` is one that the host refused, after which no more are tried.
-    translations: [OnceLock<Option<Translation>>; MOST_TRANSLATIONS],
+    translations: [OnceLock<Option<Tier>>; MOST_TRANSLATIONS],
     count: AtomicUsize,
 }
 
-struct Translation {
-    executable: Executable,
-    /// For each word, the number of the block that starts there, or 0.
-    blocks: Vec<u32>,
+/// A translation, and how the interpreter leads into it.
+struct Tier {
+    translation: Translation,
     is_translated: Vec<bool>,
     /// The interpreter's, with a pause at each block.
     handlers: Handlers,
@@ -92,10 +90,13 @@ impl Native {
         }
         let (mut sampler, before) = (SAMPLER.get(), state.sequencer.cycles);
         let translation = self.latest().filter(|it| it.suits(slice));
-        let is_worthwhile = engine == Engine::Native || sampler.credit >= 0;
-        let entered = translation.filter(|_| is_worthwhile && before + MARGIN < slice.end);
+        if translation.is_some() && slice.end <= before + MARGIN {
+            // Stepping through these last cycles is quicker than trying to start a block at each.
+            return;
+        }
+        let entered = translation.filter(|_| engine == Engine::Native || sampler.credit >= 0);
 
-        if entered.is_none_or(|it| !it.has_block_at(state)) {
+        if entered.is_none_or(|it| !it.can_enter(state)) {
             // It pays for whole blocks, so a sample is of one that is about to start.
             let block = cycles_of(interpreter.code.block_cost(state.sequencer.pc.index()));
             let sample = slice.up_to(before + block + Cycles(sampler.left.max(0) as u64));
@@ -106,8 +107,8 @@ impl Native {
             );
             sampler.left -= (state.sequencer.cycles - before).0 as i64;
         }
-        if let Some(translation) = entered.filter(|it| it.has_block_at(state)) {
-            let gain = translation.run(interpreter, state, slice.end).0 as i64 - CROSSING;
+        if let Some(Tier { translation, .. }) = entered.filter(|it| it.can_enter(state)) {
+            let gain = translation.run(&interpreter.code, state, slice.end).0 as i64 - CROSSING;
             sampler.credit = (sampler.credit + gain).min(SAMPLE_PERIOD as i64);
             sampler.left -= CROSSING;
         }
@@ -129,7 +130,7 @@ impl Native {
         self.latest().is_some()
     }
 
-    fn latest(&self) -> Option<&Translation> {
+    fn latest(&self) -> Option<&Tier> {
         self.translations[self.count.load(Acquire).checked_sub(1)?].get()?.as_ref()
     }
 
@@ -169,22 +170,19 @@ impl Native {
     }
 
     fn translate(&self, interpreter: &Interpreter, words: &BTreeSet<usize>, number: usize) {
-        self.translations[number].get_or_init(|| Translation::new(interpreter, words));
+        self.translations[number].get_or_init(|| Tier::new(interpreter, words));
         self.count.store(number + 1, Release);
     }
 }
 
-impl Translation {
+impl Tier {
     fn new(interpreter: &Interpreter, words: &BTreeSet<usize>) -> Option<Self> {
-        let (plan, length) = (Plan::new(&interpreter.code, words), interpreter.code.ops.len());
-        let mut blocks = vec![0; length];
-        plan.leaders.iter().zip(1..).for_each(|(&leader, number)| blocks[leader] = number);
-        Some(Self {
-            executable: translate::translate(&plan)?,
-            blocks,
-            is_translated: (0..length).map(|word| words.contains(&word)).collect(),
-            handlers: interpreter.handlers.pausing_at(plan.leaders.iter().copied()),
-        })
+        let translation = Translation::new(&interpreter.code, words, None)?;
+        let all = 0..interpreter.code.ops.len();
+        let is_translated = all.clone().map(|word| words.contains(&word)).collect();
+        let handlers =
+            interpreter.handlers.pausing_at(all.filter(|&word| translation.has_block_at(word)));
+        Some(Self { translation, is_translated, handlers })
     }
 
     fn has(&self, word: usize) -> bool {
@@ -195,16 +193,8 @@ impl Translation {
         !slice.stop_words().any(|word| self.has(word))
     }
 
-    fn has_block_at(&self, state: &State) -> bool {
-        self.blocks.get(state.sequencer.pc.index()).is_some_and(|&number| number != 0)
-    }
-
-    /// Gives the cycles that it ran.
-    fn run(&self, interpreter: &Interpreter, state: &mut State, end: Cycles) -> Cycles {
-        let (code, granted) = (&interpreter.code, state.sequencer.grant(end - MARGIN));
-        let (word, spent) = self.executable.run(state, code, &self.blocks, granted);
-        state.sequencer.spend(spent, word, code.device);
-        cycles_of(spent)
+    fn can_enter(&self, state: &State) -> bool {
+        self.translation.has_block_at(state.sequencer.pc.index())
     }
 }
 

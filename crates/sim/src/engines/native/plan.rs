@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use isa::{Cycles, Flag, WordAddress};
 
 use super::cell::{Cell, CellSet};
-use super::segment::{Exit, Segment};
+use super::segment::{Exit, Segment, Tracing};
 use crate::decode::Decoded;
 
 /// A flag is dead only if it is overwritten within this time. Native code stops that much short of
 /// a time slice's end, so no stop or interrupt can see a flag that was dropped.
-pub const LOOKAHEAD: Cycles = Cycles(48);
+pub const LOOKAHEAD: Cycles = Cycles(32);
 /// The most instructions that are run in vain, to save a branch round them.
 const MOST_SKIPPED: usize = 6;
 /// The most cells that a jump passes in the host's registers.
@@ -30,6 +30,7 @@ struct Usage {
 
 pub struct Plan<'c> {
     pub code: &'c Decoded,
+    pub tracing: Option<Tracing>,
     /// The words to translate. None of them is rare, or is a stop.
     usages: BTreeMap<usize, Usage>,
     /// Those that are jumped to.
@@ -38,9 +39,10 @@ pub struct Plan<'c> {
 
 impl<'c> Plan<'c> {
     /// A plan to translate all of `words` that native code can run.
-    pub fn new(code: &'c Decoded, words: &BTreeSet<usize>) -> Self {
-        let usages = words.iter().filter_map(|&word| Some((word, usage(code, word)?))).collect();
-        let mut plan = Self { code, usages, leaders: BTreeSet::new() };
+    pub fn new(code: &'c Decoded, words: &BTreeSet<usize>, tracing: Option<Tracing>) -> Self {
+        let usages =
+            words.iter().filter_map(|&word| Some((word, usage(code, word, tracing)?))).collect();
+        let mut plan = Self { code, tracing, usages, leaders: BTreeSet::new() };
         let (mut targets, mut fallen_into) = (BTreeSet::new(), BTreeSet::new());
         for (&word, usage) in &plan.usages {
             match usage.exit {
@@ -114,7 +116,7 @@ impl<'c> Plan<'c> {
     /// The cells that a jump to `leader` passes in the host's registers: the first that it reads.
     pub fn parameters(&self, leader: usize) -> Vec<Cell> {
         let (mut cells, mut word) = (Vec::new(), leader);
-        let mut seen = Cell::STACK_FROM.alone() | Cell::STACK_TO.alone();
+        let mut seen = Cell::STACK_FROM.alone() | Cell::STACK_TO.alone() | Cell::ON_BUS.alone();
         while let Some(usage) = self.usages.get(&word) {
             cells.extend(Cell::each(usage.reads & !seen));
             seen |= usage.reads | usage.writes;
@@ -132,9 +134,9 @@ impl<'c> Plan<'c> {
     }
 }
 
-fn usage(code: &Decoded, word: usize) -> Option<Usage> {
+fn usage(code: &Decoded, word: usize, tracing: Option<Tracing>) -> Option<Usage> {
     let expressions = RefCell::default();
-    let mut segment = Segment::new(&expressions, code);
+    let mut segment = Segment::new(&expressions, code, tracing);
     let exit = match segment.add(word).ok()? {
         Exit::FallThrough(next) => Exit::FallThrough(next),
         Exit::Jump(target) => Exit::Jump(target),

@@ -13,7 +13,7 @@ pub const SAMPLE_PERIOD: u64 = 1024;
 /// long, so a run that ends just after takes at most twice what it would have.
 const SAMPLES_PER_INSTRUCTION: usize = 16;
 /// This many take about a second to translate.
-const MOST_INSTRUCTIONS: usize = 1 << 15;
+pub const MOST_INSTRUCTIONS: usize = 1 << 15;
 
 #[derive(Debug, Default)]
 pub struct Profile {

@@ -11,9 +11,18 @@ use super::cell::{Cell, CellSet};
 use super::value::Operation::{Add, And, Below, Or, Shr, Sub};
 use super::value::{Expressions, Node, Operand, Place, Value};
 use crate::decode::Decoded;
-use crate::op::{Cost, Kind, Op, cost};
+use crate::leakage::Event;
+use crate::op::{Cost, Kind, Op, cost, cycles_of};
 use crate::peripherals::Layout;
 use crate::semantics::{Core, LazyFlags, execute};
+use crate::{Model, Route};
+
+/// How code that fills a [timeline](crate::timeline) takes its samples.
+#[derive(Clone, Copy)]
+pub struct Tracing {
+    pub model: Model,
+    pub row_bytes: usize,
+}
 
 /// Why an instruction was not added.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +73,9 @@ pub struct Cache<'e> {
 pub struct Segment<'e> {
     expressions: &'e RefCell<Expressions>,
     code: &'e Decoded,
+    tracing: Option<Tracing>,
+    /// What the running instruction has loaded and written.
+    events: Vec<Event<Value<'e>>>,
     pub cache: Cache<'e>,
     spans: Vec<Span<'e>>,
     /// Its loads, stores and calls.
@@ -92,10 +104,16 @@ pub struct Finished {
 }
 
 impl<'e> Segment<'e> {
-    pub fn new(expressions: &'e RefCell<Expressions>, code: &'e Decoded) -> Self {
+    pub fn new(
+        expressions: &'e RefCell<Expressions>,
+        code: &'e Decoded,
+        tracing: Option<Tracing>,
+    ) -> Self {
         Self {
             expressions,
             code,
+            tracing,
+            events: Vec::new(),
             cache: Cache { stored: [None; Cell::COUNT], written: [None; Cell::COUNT] },
             spans: Vec::new(),
             effects: Vec::new(),
@@ -123,12 +141,50 @@ impl<'e> Segment<'e> {
             return Err(Refusal::NotFirst);
         }
         (self.word, self.next) = (word, word);
+        self.events.clear();
         match &self.code.ops[word] {
             Op { kind: Kind::Des | Kind::Random, .. } => return Err(Refusal::Rare),
             op => execute(self, op.kind, op)?,
         }
+        self.tracing.into_iter().for_each(|tracing| self.take_samples(tracing));
         self.cost += cost(info.cycles, 1);
         Ok(self.exit.take().unwrap_or(Exit::FallThrough(self.next)))
+    }
+
+    fn take_samples(&mut self, Tracing { model, row_bytes }: Tracing) {
+        let (row, mut slots) = (cycles_of(self.cost).0 as usize * row_bytes, 0);
+        let before = self.get(Cell::ON_BUS);
+        let mut on_bus = before;
+        for event in std::mem::take(&mut self.events) {
+            if let Some(bits) = model.bits(event, &mut on_bus) {
+                self.effect(Node::Sample(row + slots, bits.operand));
+                slots += 1;
+            }
+        }
+        assert!(slots <= row_bytes, "a row has room for the samples of any instruction");
+        if slots > 0 {
+            self.effect(Node::Address(row, self.word));
+        }
+        if on_bus.operand != before.operand {
+            self.set(Cell::ON_BUS, on_bus);
+        }
+    }
+
+    /// Notes a load, or a write over `previous`, and gives its value back.
+    fn note(&mut self, route: Route, value: Value<'e>, previous: Option<Value<'e>>) -> Value<'e> {
+        self.events.push(Event { cell: None, route, value, previous });
+        value
+    }
+
+    fn has_distances(&self) -> bool {
+        self.tracing.is_some_and(|tracing| tracing.model == Model::Distance)
+    }
+
+    #[inline(never)]
+    fn write_register(&mut self, number: u8, value: Value<'e>, route: Route) {
+        let previous = if self.has_distances() { self.register(number) } else { value };
+        self.note(route, value, Some(previous));
+        self.set(Cell::register(number), value);
     }
 
     /// Adds `words`, which only compute, so that they count only where `condition` is zero. A branch
@@ -158,7 +214,7 @@ impl<'e> Segment<'e> {
     }
 
     pub fn changes_only_cells(&self) -> bool {
-        !self.may_fail() && self.first_change.is_none()
+        !self.may_fail() && self.first_change.is_none() && self.tracing.is_none()
     }
 
     fn has_called(&self) -> bool {
@@ -284,7 +340,7 @@ impl<'e> Segment<'e> {
     fn effect(&mut self, node: Node) -> Value<'e> {
         let value = Value::new(self.expressions, node, 0xff);
         self.effects.push(value.operand);
-        if !matches!(node, Node::Load(_)) {
+        if !node.is_passive() {
             self.first_change = self.first_change.or(value.operand.node());
         }
         value
@@ -292,10 +348,13 @@ impl<'e> Segment<'e> {
 
     fn read(&mut self, space: Space, address: Value<'e>) -> Result<Value<'e>, Refusal> {
         let place = self.check(space, address)?;
-        Ok(self.effect(Node::Load(place)))
+        let value = self.effect(Node::Load(place));
+        Ok(if place.is_flash { value } else { self.note(Route::Address, value, None) })
     }
 
     fn write(&mut self, place: Place, value: Value<'e>) {
+        let previous = if self.has_distances() { self.effect(Node::Load(place)) } else { value };
+        self.note(Route::Address, value, Some(previous));
         self.effect(Node::Store(place, value.unmasked(0xff).operand));
     }
 
@@ -352,7 +411,7 @@ impl<'e> Core for Segment<'e> {
     }
 
     fn set_register(&mut self, number: u8, value: Value<'e>) {
-        self.set(Cell::register(number), value);
+        self.write_register(number, value, Route::Register);
     }
 
     #[inline(never)]
@@ -379,7 +438,7 @@ impl<'e> Core for Segment<'e> {
 
     #[inline(never)]
     fn load_io(&mut self, address: u16) -> Result<Value<'e>, Refusal> {
-        Ok(match self.device().memory_map().region(address) {
+        let value = match self.device().memory_map().region(address) {
             Region::Register(register) => self.register(register.number()),
             Region::Sram | Region::Io(Io::Storage) => self.effect(Node::Load(mapped(address))),
             Region::Io(Io::Sreg) => LazyFlags(Flag::ALL.map(|flag| self.lazy_flag(flag))).sreg(),
@@ -387,18 +446,21 @@ impl<'e> Core for Segment<'e> {
             Region::Io(Io::Sph) => self.get(Cell::SP).halves()[1],
             Region::Io(_) => self.call(address, None)?,
             _ => return Err(Refusal::Rare),
-        })
+        };
+        Ok(self.note(Route::Address, value, None))
     }
 
     #[inline(never)]
     fn store_io(&mut self, address: u16, value: Value<'e>) -> Result<(), Refusal> {
         match self.device().memory_map().region(address) {
-            Region::Register(register) => self.set_register(register.number(), value),
+            Region::Register(register) => {
+                self.write_register(register.number(), value, Route::Address)
+            }
             Region::Sram | Region::Io(Io::Storage) => self.write(mapped(address), value),
             Region::Io(Io::Peripheral) if Layout::of(self.device()).role(address).is_some() => {
                 return Err(Refusal::Rare);
             }
-            Region::Io(_) => _ = self.call(address, Some(value))?,
+            Region::Io(_) if self.tracing.is_none() => _ = self.call(address, Some(value))?,
             _ => return Err(Refusal::Rare),
         }
         Ok(())

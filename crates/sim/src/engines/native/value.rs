@@ -41,6 +41,10 @@ pub enum Node {
     SetCell(Cell, Operand),
     Load(Place),
     Store(Place, Operand),
+    /// A sample of these bits, so many bytes on in the timeline from the segment's first row.
+    Sample(usize, Operand),
+    /// The address of the instruction at a word, likewise.
+    Address(usize, usize),
     /// A call to the simulator, to load an I/O register or to store to it. That may refuse.
     Io {
         word: usize,
@@ -50,15 +54,22 @@ pub enum Node {
 }
 
 impl Node {
+    /// Whether it changes nothing that the program could load.
+    pub fn is_passive(self) -> bool {
+        !matches!(self, Self::Store(..) | Self::Io { .. })
+    }
+
     /// The nodes that it is computed from.
     pub fn inputs(self) -> impl Iterator<Item = usize> {
         let none = Operand::Constant(0);
         let operands = match self {
             Self::Binary(_, a, b) | Self::Store(Place { base: a, .. }, b) => [a, b, none],
             Self::Select(a, b, c) => [a, b, c],
-            Self::SetCell(_, a) | Self::Load(Place { base: a, .. }) => [a, none, none],
+            Self::SetCell(_, a) | Self::Sample(_, a) | Self::Load(Place { base: a, .. }) => {
+                [a, none, none]
+            }
             Self::Io { stored, .. } => [stored.unwrap_or(none), none, none],
-            Self::Cell(_) => [none; 3],
+            Self::Cell(_) | Self::Address(..) => [none; 3],
         };
         operands.into_iter().filter_map(Operand::node)
     }

@@ -22,11 +22,14 @@ struct Successor<'g> {
 }
 
 impl<'g> Executor<'g> {
-    /// Runs `path` until it stops.
-    pub fn run(&mut self, path: &mut Path<'g>, limits: &Limits) -> Result<Stop, Unproven> {
+    /// Runs `path` until it stops, or else until a piece is due to be cut.
+    pub fn run(&mut self, path: &mut Path<'g>, limits: &Limits) -> Result<Option<Stop>, Unproven> {
         loop {
             if let Some(stop) = path.stop.take() {
-                return Ok(stop);
+                return Ok(Some(stop));
+            }
+            if self.is_in_pieces && self.graph.borrow().is_a_piece() {
+                return Ok(None);
             }
             let pc = path.sequencer.pc;
             let unproven = Unproven::at(pc);
@@ -168,17 +171,20 @@ impl<'g> Executor<'g> {
         let mut engine = Engine { executor: self, path, next: Next::start(pc), exit: Exit::Known };
         execute(&mut engine, op.kind, op)?;
         let computed = |word| Next::to(word, Via::Computed);
-        let next = match (engine.exit, engine.next) {
-            (Exit::Known, next) => next,
-            (Exit::JumpIf(condition), next) => {
+        let next = match engine.exit {
+            // A copy of the whole would wait for the stores of its parts.
+            Exit::Known => {
+                Next { word: engine.next.word, via: engine.next.via, wait: engine.next.wait }
+            }
+            Exit::JumpIf(condition) => {
                 let stays = condition.where_zero();
                 let target = Next::to(op.address, Via::Direct);
                 return Ok(vec![
-                    Successor { condition: stays, next },
+                    Successor { condition: stays, next: engine.next },
                     Successor { condition: !stays, next: target },
                 ]);
             }
-            (Exit::Computed(target), _) => match target.candidates(self.graph, self.effort.paths) {
+            Exit::Computed(target) => match target.candidates(self.graph, self.effort.paths) {
                 Some(words) => {
                     let to = |it| Successor { condition: target.where_is(it), next: computed(it) };
                     return Ok(words.into_iter().map(to).collect());
@@ -200,7 +206,7 @@ impl<'g> Executor<'g> {
         self.flash.range(start..start + if reads_two_words { 4 } else { 2 }).next().is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     fn retire(&self, path: &mut Path<'g>, next: Next, limits: &Limits) {
         let info = self.code.info(path.sequencer.pc);
         let (cycles, stop) = path.sequencer.retire(info, next, &mut path.bus, limits);

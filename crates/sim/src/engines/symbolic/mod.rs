@@ -16,13 +16,14 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use isa::WordAddress;
+use rustc_hash::FxHashMap;
 
 pub(crate) use self::path::Path;
 use self::recording::Recording;
 pub use self::unproven::{Reason, Unproven};
 use crate::bus::{Memory, SpWrite};
 use crate::decode::Decoded;
-use crate::graph::{Address, Graph, Value};
+use crate::graph::{Address, Graph, Term, Value};
 use crate::leakage::Probe;
 use crate::part::Part;
 use crate::semantics::{Byte, join};
@@ -33,6 +34,9 @@ use crate::{Cause, Model, Randomness};
 pub(crate) enum Goal<'a> {
     /// A proof for all inputs, which may exclude none.
     Proof,
+    /// A quick one, which follows only whether a byte depends on the inputs. It fails as soon as
+    /// a branch or an address does.
+    Taint,
     /// A graph for the inputs that take the path of `sample`, with what they leak under `model`.
     ///
     /// It fails after `wide_accesses` wide accesses. With `None` it tries none, and uses the
@@ -66,6 +70,9 @@ pub(crate) struct Executor<'g> {
     /// The flash that the script wrote.
     pub flash: BTreeMap<u32, Value<'g>>,
     is_proof: bool,
+    is_taint: bool,
+    /// Whether a run pauses each time that the graph is long enough to be a piece.
+    pub is_in_pieces: bool,
     effort: Effort,
     /// How many more accesses may be wide.
     wide_accesses: Option<usize>,
@@ -77,9 +84,10 @@ pub(crate) struct Executor<'g> {
     splits_left: usize,
     /// The paths that have split off in the present run, and have yet to be run.
     pub set_aside: Vec<Path<'g>>,
-    /// The record's bytes, then each random byte that has been drawn.
+    /// The record's bytes.
     pub inputs: Vec<Value<'g>>,
-    record_bytes: usize,
+    /// The random bytes that have been drawn in this piece, by their number.
+    drawn: FxHashMap<usize, Value<'g>>,
     sample_randomness: Randomness,
     pub recording: Recording<'g>,
 }
@@ -93,18 +101,19 @@ impl<'g> Executor<'g> {
         goal: Goal<'_>,
     ) -> Self {
         let (effort, sample, model, wide_accesses) = match goal {
-            Goal::Proof => (PROOF, &[][..], None, None),
+            Goal::Proof | Goal::Taint => (PROOF, &[][..], None, None),
             Goal::Compile { sample, model, wide_accesses } => (LANES, sample, model, wide_accesses),
         };
-        let input = |index| {
-            let byte = sample.get(index).copied().unwrap_or(0);
-            Value::new(graph, graph.borrow_mut().input(index, byte))
-        };
+        let is_taint = matches!(goal, Goal::Taint);
+        let input =
+            |index| new_input(graph, is_taint, index, sample.get(index).copied().unwrap_or(0));
         Self {
             graph,
             code,
             flash: BTreeMap::new(),
-            is_proof: matches!(goal, Goal::Proof),
+            is_proof: matches!(goal, Goal::Proof | Goal::Taint),
+            is_taint,
+            is_in_pieces: false,
             effort,
             wide_accesses: wide_accesses.map(|count| count.min(MOST_WIDE_ACCESSES)),
             excluded: Value::NEVER,
@@ -112,7 +121,7 @@ impl<'g> Executor<'g> {
             splits_left: 0,
             set_aside: Vec::new(),
             inputs: (0..record_bytes).map(input).collect(),
-            record_bytes,
+            drawn: FxHashMap::default(),
             sample_randomness: Randomness::of_record(sample),
             recording: Recording::new(model.map(Probe::new), part),
         }
@@ -132,13 +141,33 @@ impl<'g> Executor<'g> {
     }
 
     pub fn draw_random(&mut self, path: &mut Path<'g>) -> Value<'g> {
-        let index = self.record_bytes + path.drawn;
-        if index == self.inputs.len() {
-            let sample = self.sample_randomness.after(path.drawn).draw();
-            self.inputs.push(Value::new(self.graph, self.graph.borrow_mut().input(index, sample)));
-        }
+        let (index, mut sample) =
+            (self.inputs.len() + path.drawn, self.sample_randomness.after(path.drawn));
         path.drawn += 1;
-        self.inputs[index]
+        *self
+            .drawn
+            .entry(index)
+            .or_insert_with(|| new_input(self.graph, self.is_taint, index, sample.draw()))
+    }
+
+    /// Starts the next piece of the graph, with the `live` values and its own.
+    ///
+    /// It gives the one that has ended, whose outputs are the excluded inputs and all to hand on.
+    pub fn cut_piece<'a>(
+        &'a mut self,
+        live: impl Iterator<Item = &'a mut Value<'g>>,
+    ) -> (Graph, Vec<Term>) {
+        self.drawn.clear();
+        let excluded = self.excluded.term;
+        let own = self.inputs.iter_mut().chain(self.flash.values_mut()).chain([&mut self.excluded]);
+        let (piece, carried) =
+            self.graph.borrow_mut().cut_piece(live.chain(own).map(|it| &mut it.term));
+        (piece, [vec![excluded], carried].concat())
+    }
+
+    /// Fails where a quick proof has come to something that the inputs decide.
+    fn follow_inputs(&self) -> Result<(), Reason> {
+        if self.is_taint { Err(Reason::StrayAddress) } else { Ok(()) }
     }
 
     /// Sets a data address. A half of SP is concretized, and moves it as `write` says.
@@ -221,4 +250,11 @@ impl<'g> Executor<'g> {
         self.exclude(!address.where_is(concrete) & wanted, reason)?;
         Ok(concrete)
     }
+}
+
+fn new_input(graph: &RefCell<Graph>, is_taint: bool, index: usize, sample: u8) -> Value<'_> {
+    Value::new(
+        graph,
+        if is_taint { Term::TAINTED } else { graph.borrow_mut().input(index, sample) },
+    )
 }

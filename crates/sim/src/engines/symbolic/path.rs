@@ -104,6 +104,14 @@ impl<'g> Path<'g> {
             || self.has_enabled_interrupt && self.bus.flags.0[Flag::I as usize] != Value::NEVER
     }
 
+    /// At least those of its values that are unknown, while it has no splits.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value<'g>> {
+        let Bus { memory: Pages { registers, pages }, flags, .. } = &mut self.bus;
+        let unknown = pages.iter_mut().filter(|page| page.iter().any(|it| it.known().is_none()));
+        let memory = unknown.flat_map(|page| Rc::make_mut(page).iter_mut());
+        memory.chain(registers).chain(&mut flags.0).chain([&mut self.history.on_bus])
+    }
+
     /// Whether both are at the same place at the same time.
     pub fn can_merge(&self, other: &Self) -> bool {
         let place = |path: &Self| {

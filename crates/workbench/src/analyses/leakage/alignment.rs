@@ -31,24 +31,28 @@ pub(super) struct Alignment {
 impl LeakTest {
     /// Surveys the traces that will be tested. It gives `false` if `goes_on` stopped it.
     pub(super) fn align(&mut self, goes_on: &(dyn Fn(u64) -> bool + Sync)) -> Result<bool, Error> {
-        // A batch of each class goes first, and finds most of the times for the rest.
-        let mut classes = [Class::Fixed, Class::Random].map(|class| self.batches(class));
-        let mut group: Vec<Batch> = classes.iter_mut().filter_map(Iterator::next).collect();
-        let may_diverge = self.tracer.may_diverge();
-        let mut rest = classes.into_iter().filter(|_| may_diverge).flatten();
+        // The classes take turns, as the fixed one is often far quicker. If no trace can diverge,
+        // one batch of each will do.
+        let mut random = self.batches(Class::Random);
+        let batches =
+            self.batches(Class::Fixed).flat_map(move |it| [Some(it), random.next()]).flatten();
+        let mut rest = batches.take(if self.tracer.may_diverge() { usize::MAX } else { 2 });
+        let mut next_group =
+            || Vec::from_iter(rest.by_ref().take(2 * rayon::current_num_threads()));
+        let mut group = next_group();
         while !group.is_empty() {
             let survey = |&batch: &Batch| {
                 let inputs = self.inputs(batch);
                 self.tracer.survey(&inputs.records, &inputs.randomness)
             };
-            let surveys: Vec<_> = group.par_iter().map(survey).collect();
+            let surveys: Vec<_> = group.par_iter().with_max_len(1).map(survey).collect();
             for (batch, survey) in group.iter().zip(surveys) {
                 self.take_in(batch.class, survey.map_err(|fault| self.faulted(&fault))?)?;
                 if !goes_on(batch.count as u64) {
                     return Ok(false);
                 }
             }
-            group = rest.by_ref().take(rayon::current_num_threads()).collect();
+            group = next_group();
         }
         if self.part().is_some() && self.tracer.samples().is_empty() {
             return Err(Error::Unsuited(

@@ -2,7 +2,7 @@
 
 use isa::{ByteAddress, Cycles};
 use isa::{Io, Region};
-use sim::Sample;
+use sim::{Randomness, Sample};
 
 use super::{Class, LeakModel, LeakTest};
 use crate::Error;
@@ -53,7 +53,7 @@ impl<'a> Causes<'a> {
         let pair_cycles = 2 * test.alignment.whole.0.max(LEAST_TRACE_CYCLES);
         let usual = (REPLAY_CYCLES / pair_cycles).max(FEWEST_REPLAYS);
         let has_earlier = test.settings.model != LeakModel::Weight;
-        let mut unseen = self.watched.len();
+        let (mut unseen, mut seen) = (self.watched.len(), [Vec::new(), Vec::new()]);
         'replay: for batches in test.batches(Class::Fixed).zip(test.batches(Class::Random)) {
             let classes = [batches.0, batches.1].map(|batch| test.inputs(batch));
             for lane in 0..batches.1.count {
@@ -61,18 +61,17 @@ impl<'a> Causes<'a> {
                     break 'replay;
                 }
                 for (class, inputs) in classes.iter().enumerate() {
-                    let mut watched = self.watched.iter_mut().peekable();
-                    let visit = |mut sample: Sample, value| {
-                        while watched.next_if(|it| it.0 < sample.time()).is_some() {}
-                        if let Some((_, events)) = watched.next_if(|it| it.0 == sample.time()) {
-                            unseen -= usize::from(events.is_empty());
-                            sample.earlier = sample.earlier.filter(|_| has_earlier);
-                            count(events, sample, class, value);
-                        }
-                    };
-                    let (record, randomness) = inputs.lanes(lane..lane + 1);
-                    let finish = test.tracer.replay(record, randomness[0], visit);
-                    finish.map_err(|fault| test.faulted(&fault))?;
+                    // With no random bytes, the fixed class has only one trace.
+                    if class == 1 || self.replayed == 0 || test.tracer.may_draw() {
+                        let (record, randomness) = inputs.lanes(lane..lane + 1);
+                        seen[class] = self.watch(record, randomness[0])?;
+                    }
+                    for &(index, mut sample, value) in &seen[class] {
+                        let events = &mut self.watched[index].1;
+                        unseen -= usize::from(events.is_empty());
+                        sample.earlier = sample.earlier.filter(|_| has_earlier);
+                        count(events, sample, class, value);
+                    }
                 }
                 self.replayed += 1;
             }
@@ -81,6 +80,23 @@ impl<'a> Causes<'a> {
             events.sort_by_key(|it| std::cmp::Reverse(it.bits[0].abs_diff(it.bits[1])));
         }
         Ok(())
+    }
+
+    /// One trace's samples at the times that are watched, each with its time's index and its value.
+    fn watch(
+        &self,
+        record: &[u8],
+        randomness: Randomness,
+    ) -> Result<Vec<(usize, Sample, u8)>, Error> {
+        let (mut seen, mut index) = (Vec::new(), 0);
+        let finish = self.test.tracer.replay(record, randomness, |sample, value| {
+            while let Some(&(time, _)) = self.watched.get(index).filter(|it| it.0 <= sample.time())
+            {
+                seen.extend((time == sample.time()).then_some((index, sample, value)));
+                index += 1;
+            }
+        });
+        finish.map(|_| seen).map_err(|fault| self.test.faulted(&fault))
     }
 
     fn events(&self, sample: &Sample) -> Option<&[Event]> {

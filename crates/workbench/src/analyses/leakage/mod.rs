@@ -214,6 +214,7 @@ impl LeakTest {
         } else {
             self.check_lengths()?;
         }
+        self.thin_out(&mut findings)?;
         let named = findings.iter().flat_map(|it| it.partner.into_iter().chain([it.sample]));
         let causes = Causes::new(self, named, leaks)?;
         let lines = |most| sites::by_line(findings, most, &self.bench.loaded, &causes);

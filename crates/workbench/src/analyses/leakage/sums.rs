@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use sim::LANES;
 
 use super::statistics::Sums;
+use super::traces::Inputs;
 use super::{Class, LeakTest};
 use crate::Error;
 
@@ -37,7 +38,6 @@ impl LeakTest {
         progress: Progress<'_>,
     ) -> Result<Vec<Sums>, Halt> {
         let nothing = vec![Sums::default(); self.tracer.samples().len()];
-        let level = Level::new();
         let sum_part = |part| {
             let mut sums = nothing.clone();
             for batch in self.batches(class).skip(part).step_by(PARTS) {
@@ -48,9 +48,12 @@ impl LeakTest {
                         sums[sample].add(sum_reals(&row[..values.len()]))
                     })?;
                 } else {
-                    self.simulate(batch, |sample, _, values| {
-                        sums[sample].add(dispatch!(level, _simd => sum_counts(values)))
-                    })?;
+                    let Inputs { records, randomness } = self.inputs(batch);
+                    let counts =
+                        self.tracer.sums(&records, &randomness).map_err(|it| self.faulted(&it))?;
+                    for (sums, [values, squares]) in sums.iter_mut().zip(counts) {
+                        sums.add(Sums { values: values.into(), squares: squares.into() });
+                    }
                 }
                 progress(batch.count as u64)?;
             }
@@ -107,17 +110,6 @@ impl LeakTest {
 
 #[repr(align(64))]
 struct Centred([f32; LANES]);
-
-/// A count is at most 8, so neither sum overflows.
-#[inline(always)]
-fn sum_counts(values: &[u8]) -> Sums {
-    let add = |(sum, squares): (u16, u16), &value: &u8| {
-        let value = u16::from(value);
-        (sum.wrapping_add(value), squares.wrapping_add(value.wrapping_mul(value)))
-    };
-    let (sum, squares) = values.iter().fold((0, 0), add);
-    Sums { values: sum.into(), squares: squares.into() }
-}
 
 fn sum_reals(values: &[f32]) -> Sums {
     let values = values.iter().copied().map(f64::from);

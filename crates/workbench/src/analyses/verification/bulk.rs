@@ -72,7 +72,7 @@ impl Bulk {
         }))
     }
 
-    fn lanes(&self, bench: &Bench) -> &Lanes {
+    pub fn lanes(&self, bench: &Bench) -> &Lanes {
         self.lanes.get_or_init(|| Lanes::new(bench.script(Passes::Two).script, &self.sample))
     }
 

@@ -152,15 +152,18 @@ impl Verifier {
         progress: &(dyn Fn(u64) + Sync),
     ) -> Verification {
         let count = self.case_count(wanted);
-        let (chunks, mut tally) = (count.div_ceil(CHUNK_CASES), Tally::default());
+        let bulk = self.bulks.first().filter(|_| count > CHUNK_CASES);
+        let best = bulk.map_or(0, |bulk| bulk.lanes(&self.groups[bulk.group].0).best_count());
+        let chunk_cases = CHUNK_CASES.max(best as u64);
+        let (chunks, mut tally) = (count.div_ceil(chunk_cases), Tally::default());
         let stuck_chunk = AtomicU64::new(u64::MAX);
         for first in (0..chunks).step_by(WAVE_CHUNKS) {
             let check = |chunk: u64| {
                 if chunk > stuck_chunk.load(Relaxed) {
                     return Tally::default();
                 }
-                let start = chunk * CHUNK_CASES;
-                let tally = self.check(start..count.min(start + CHUNK_CASES), seed);
+                let start = chunk * chunk_cases;
+                let tally = self.check(chunk, start..count.min(start + chunk_cases), seed);
                 progress(tally.cases);
                 if tally.is_stuck {
                     stuck_chunk.fetch_min(chunk, Relaxed);
@@ -188,7 +191,7 @@ impl Verifier {
         }
     }
 
-    fn check(&self, numbers: std::ops::Range<u64>, seed: u64) -> Tally {
+    fn check(&self, chunk: u64, numbers: std::ops::Range<u64>, seed: u64) -> Tally {
         let mut tally = Tally::default();
         let cases = self
             .groups
@@ -204,7 +207,7 @@ impl Verifier {
         }
         let skipped = tally.cases as usize;
         if numbers.start + tally.cases < numbers.end {
-            let bulk = &self.bulks[(numbers.start / CHUNK_CASES) as usize % self.bulks.len()];
+            let bulk = &self.bulks[chunk as usize % self.bulks.len()];
             bulk.check(&self.groups[bulk.group].0, numbers, skipped, seed, &mut tally);
         }
         tally

@@ -30,7 +30,8 @@ pub fn translate(plan: &Plan) -> Option<Executable> {
     for (&leader, entry) in targets.keys().zip(entries) {
         for is_entry in [true, false] {
             let expressions = &RefCell::default();
-            let (segment, emitted) = (Segment::new(expressions, plan.code), Emitted::new());
+            let (segment, emitted) =
+                (Segment::new(expressions, plan.code, plan.tracing), Emitted::new());
             let (emitter, targets) = (&mut emitter, &targets);
             let mut writer =
                 Writer { plan, targets, emitter, expressions, segment, emitted, start: leader };
@@ -147,6 +148,7 @@ impl Writer<'_, '_> {
             let has_failed = self.value(failure);
             self.emitter.bail_if(has_failed);
         }
+        self.plan.tracing.into_iter().for_each(|tracing| self.emitter.find_rows(tracing.row_bytes));
         self.emit(&finished.effects);
         if finished.refund != Operand::Constant(0) {
             let refund = self.value(finished.refund);
