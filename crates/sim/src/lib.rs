@@ -46,6 +46,7 @@
 //! | stepping | [`Machine::step`], [`Machine::run_observed`] | running one instruction at a time, with every check, and telling an [`Observer`] |
 //! | interpreter | [`Machine::run`] | threaded superinstructions, with cycles counted by the block; it hands each rare case to the stepping engine |
 //! | native | [`Machine::run`], as [`Engine`] says | translating hot code through Cranelift; it too hands over each rare case |
+//! | taint | [`Script::prove_constant_time`], first | running once, with a mark on each byte that depends on the inputs |
 //! | symbolic | [`Script::prove_constant_time`] | running once with the inputs unknown, and recording the arithmetic on them as a graph |
 //! | lanes | [`Lanes`], [`Tracer`] | computing that graph with vector instructions; a divergent lane runs on a machine of its own |
 //!
@@ -66,7 +67,7 @@
 //! | `decode` | flash as tables: operations, cycles and block costs |
 //! | `sequencer` | calls from outside, stops, and the count of cycles |
 //! | `leakage`, `part`, `timeline` | the leakage models, the part of a run that is sampled, and one trace |
-//! | `engines` | the five engines |
+//! | `engines` | the engines |
 //! | `program`, `machine`, `firmware`, `script` | one chip, and what to do with it |
 //! | `summary` | a script on the symbolic engine |
 //! | `batch`, `trace` | a script on the lanes engine, for outputs and for power traces |

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use isa::Cycles;
 
 use crate::engines::symbolic::{Executor, Goal, Path};
+use crate::engines::taint::{self, Taint};
 use crate::graph::{Graph, Term, Value};
 use crate::script::{Action, Origin};
 use crate::semantics::Byte;
@@ -26,7 +27,36 @@ pub(crate) struct Summary {
 impl Script {
     /// Proves that each run takes the same cycles for every input record, and gives those cycles.
     pub fn prove_constant_time(&self) -> Result<Vec<Cycles>, Unproven> {
-        Ok(self.summarize(Goal::Taint).or_else(|_| self.summarize(Goal::Proof))?.1.cycles)
+        self.cycles_by_taint().map_or_else(|| Ok(self.summarize(Goal::Proof)?.1.cycles), Ok)
+    }
+
+    /// Each run's cycles, if no branch and no address so much as touches the inputs.
+    fn cycles_by_taint(&self) -> Option<Vec<Cycles>> {
+        let mut engine = taint::Engine::new(&self.start.state, self.start.program().decoded())?;
+        let (mut saved, mut kept, mut cycles) = (engine.clone(), Vec::new(), Vec::new());
+        for action in &self.actions {
+            let value = |origin: &Origin| match *origin {
+                Origin::Constant(constant) => Taint::of(constant),
+                Origin::Input(_) => Taint::SECRET,
+                Origin::Kept(index) => kept[index],
+            };
+            match action {
+                Action::Write(cell, origin) => engine.set_cell(*cell, value(origin))?,
+                Action::WriteFlash(..) => return None,
+                Action::Read(cell) => kept.push(engine.cell(*cell)?),
+                Action::Random | Action::Xor(..) | Action::MoveBit { .. } => {
+                    kept.push(Taint::SECRET)
+                }
+                Action::Output(_) => {}
+                Action::SetSp(sp) => engine.bus.stack.move_to(*sp),
+                Action::Run { entry, is_call, limits, .. } => {
+                    cycles.push(engine.run(*entry, *is_call, limits)?)
+                }
+                Action::Save => saved = engine.clone(),
+                Action::Restore => engine = saved.clone(),
+            }
+        }
+        Some(cycles)
     }
 
     /// Proves that the cycles depend on nothing but whether the output bytes at `status` are all

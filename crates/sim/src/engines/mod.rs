@@ -11,6 +11,7 @@ pub(crate) mod native;
 mod state;
 pub(crate) mod stepping;
 pub(crate) mod symbolic;
+pub(crate) mod taint;
 
 pub use self::choice::Engine;
 pub(crate) use self::choice::TimeSlice;

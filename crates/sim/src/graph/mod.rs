@@ -36,9 +36,6 @@ pub(crate) struct Term {
 }
 
 impl Term {
-    /// A byte that depends on the inputs, in a way that is not followed. No graph has its node.
-    pub const TAINTED: Self = Self { node: u32::MAX, table: IDENTITY };
-
     pub const fn constant(value: u8) -> Self {
         Self { node: 0, table: value as u32 }
     }

@@ -38,8 +38,6 @@ impl<'g> Value<'g> {
     pub fn with(self, operation: Operation, other: Self) -> Self {
         match self.graph.or(other.graph) {
             None => Self::of(operation.apply(self.term.table as u8, other.term.table as u8)),
-            Some(_) if self.term == Term::TAINTED => self,
-            Some(_) if other.term == Term::TAINTED => other,
             Some(_) if matches!(operation, Or | Xor | Add | Sub) && other == Self::NEVER => self,
             Some(graph) => combine(graph, operation, self.term, other.term),
         }
@@ -141,9 +139,6 @@ impl Byte for Value<'_> {
 
     fn look_up(self, table: impl Fn(u8) -> u8) -> Self {
         let Some(graph) = self.graph else { return Self::of(table(self.term.table as u8)) };
-        if self.term == Term::TAINTED {
-            return self;
-        }
         let composed = graph.borrow().table(self.term).map(table);
         Self::new(graph, graph.borrow_mut().map(self.term.node, composed))
     }

@@ -42,6 +42,7 @@ impl Usage {
         }
     }
 
+    #[inline(always)]
     fn touch(&mut self, access: Access) {
         let users = self.addressed.get_mut(usize::from(access.address));
         if let Some(users) = users.filter(|_| access.route == Route::Address) {
@@ -51,6 +52,7 @@ impl Usage {
 }
 
 impl Observer for Usage {
+    #[inline(always)]
     fn read(&mut self, access: Access) {
         self.touch(access);
         if access.route == Route::Address {
@@ -58,6 +60,7 @@ impl Observer for Usage {
         }
     }
 
+    #[inline(always)]
     fn wrote(&mut self, access: Access, _: u8) {
         self.touch(access);
         self.last_written = access.value;
@@ -69,6 +72,7 @@ impl Observer for Usage {
         self.lone_reads.note(Space::Flash, address.0);
     }
 
+    #[inline(always)]
     fn executed(&mut self, step: &Step) {
         self.executed[step.address.index()] |= self.current;
         match step.instruction.opcode() {
@@ -99,6 +103,7 @@ pub(super) struct LoneReads {
 }
 
 impl LoneReads {
+    #[inline(always)]
     fn note(&mut self, space: Space, address: u32) {
         let ([before, middle], after) = (self.last, Self::index(space, address));
         self.is_alone[middle] |= middle.abs_diff(before) != 1 && middle.abs_diff(after) != 1;

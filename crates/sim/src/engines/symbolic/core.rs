@@ -61,7 +61,6 @@ impl<'g> Engine<'_, 'g> {
     ///
     /// If it may be in several, that is the sample's. A proof has none, and fails.
     fn memory_of(&mut self, address: Address<'g>) -> Result<Space, Reason> {
-        self.executor.follow_inputs()?;
         let map = self.path.bus.map;
         if self.device().core == isa::Core::Avre {
             return Ok(Space::Data(Region::Sram));
@@ -96,7 +95,6 @@ impl<'g> Engine<'_, 'g> {
         address: Address<'g>,
         wanted: Value<'g>,
     ) -> Result<Value<'g>, Reason> {
-        self.executor.follow_inputs()?;
         let graph = self.executor.graph;
         if let Some((node, addresses)) = address.as_table(graph) {
             let cells = addresses.map(|address| self.plain(space, address));
@@ -127,7 +125,6 @@ impl<'g> Engine<'_, 'g> {
         address: Address<'g>,
         wanted: Value<'g>,
     ) -> Result<Vec<(u32, Value<'g>)>, Reason> {
-        self.executor.follow_inputs()?;
         let candidates = match self.executor.places(address)? {
             Some(candidates) => candidates,
             None => vec![self.executor.concretize(address, wanted, Reason::StrayAddress)?],
@@ -180,7 +177,6 @@ impl<'g> Core for Engine<'_, 'g> {
         self.path.bus.memory.register(number)
     }
 
-    #[inline(always)]
     fn set_register(&mut self, number: u8, value: Value<'g>) {
         let previous = self.register(number);
         self.path.bus.memory.set_register(number, value);
@@ -299,7 +295,7 @@ impl<'g> Core for Engine<'_, 'g> {
         match condition.known() {
             Some(0) => {}
             Some(_) => self.next = Next::to(op.address, Via::Direct),
-            None => self.exit = self.executor.follow_inputs().map(|()| Exit::JumpIf(condition))?,
+            None => self.exit = Exit::JumpIf(condition),
         }
         Ok(())
     }
@@ -307,10 +303,7 @@ impl<'g> Core for Engine<'_, 'g> {
     fn jump_to(&mut self, target: [Value<'g>; 3]) -> Result<(), Reason> {
         match Address(target).known() {
             Some(word) => self.next = Next::to(word, Via::Computed),
-            None => {
-                self.exit =
-                    self.executor.follow_inputs().map(|()| Exit::Computed(Address(target)))?
-            }
+            None => self.exit = Exit::Computed(Address(target)),
         }
         Ok(())
     }

@@ -34,9 +34,6 @@ use crate::{Cause, Model, Randomness};
 pub(crate) enum Goal<'a> {
     /// A proof for all inputs, which may exclude none.
     Proof,
-    /// A quick one, which follows only whether a byte depends on the inputs. It fails as soon as
-    /// a branch or an address does.
-    Taint,
     /// A graph for the inputs that take the path of `sample`, with what they leak under `model`.
     ///
     /// It fails after `wide_accesses` wide accesses. With `None` it tries none, and uses the
@@ -70,7 +67,6 @@ pub(crate) struct Executor<'g> {
     /// The flash that the script wrote.
     pub flash: BTreeMap<u32, Value<'g>>,
     is_proof: bool,
-    is_taint: bool,
     /// Whether a run pauses each time that the graph is long enough to be a piece.
     pub is_in_pieces: bool,
     effort: Effort,
@@ -101,18 +97,15 @@ impl<'g> Executor<'g> {
         goal: Goal<'_>,
     ) -> Self {
         let (effort, sample, model, wide_accesses) = match goal {
-            Goal::Proof | Goal::Taint => (PROOF, &[][..], None, None),
+            Goal::Proof => (PROOF, &[][..], None, None),
             Goal::Compile { sample, model, wide_accesses } => (LANES, sample, model, wide_accesses),
         };
-        let is_taint = matches!(goal, Goal::Taint);
-        let input =
-            |index| new_input(graph, is_taint, index, sample.get(index).copied().unwrap_or(0));
+        let input = |index| new_input(graph, index, sample.get(index).copied().unwrap_or(0));
         Self {
             graph,
             code,
             flash: BTreeMap::new(),
-            is_proof: matches!(goal, Goal::Proof | Goal::Taint),
-            is_taint,
+            is_proof: matches!(goal, Goal::Proof),
             is_in_pieces: false,
             effort,
             wide_accesses: wide_accesses.map(|count| count.min(MOST_WIDE_ACCESSES)),
@@ -144,10 +137,7 @@ impl<'g> Executor<'g> {
         let (index, mut sample) =
             (self.inputs.len() + path.drawn, self.sample_randomness.after(path.drawn));
         path.drawn += 1;
-        *self
-            .drawn
-            .entry(index)
-            .or_insert_with(|| new_input(self.graph, self.is_taint, index, sample.draw()))
+        *self.drawn.entry(index).or_insert_with(|| new_input(self.graph, index, sample.draw()))
     }
 
     /// Starts the next piece of the graph, with the `live` values and its own.
@@ -163,11 +153,6 @@ impl<'g> Executor<'g> {
         let (piece, carried) =
             self.graph.borrow_mut().cut_piece(live.chain(own).map(|it| &mut it.term));
         (piece, [vec![excluded], carried].concat())
-    }
-
-    /// Fails where a quick proof has come to something that the inputs decide.
-    fn follow_inputs(&self) -> Result<(), Reason> {
-        if self.is_taint { Err(Reason::StrayAddress) } else { Ok(()) }
     }
 
     /// Sets a data address. A half of SP is concretized, and moves it as `write` says.
@@ -252,9 +237,6 @@ impl<'g> Executor<'g> {
     }
 }
 
-fn new_input(graph: &RefCell<Graph>, is_taint: bool, index: usize, sample: u8) -> Value<'_> {
-    Value::new(
-        graph,
-        if is_taint { Term::TAINTED } else { graph.borrow_mut().input(index, sample) },
-    )
+fn new_input(graph: &RefCell<Graph>, index: usize, sample: u8) -> Value<'_> {
+    Value::new(graph, graph.borrow_mut().input(index, sample))
 }
