@@ -57,14 +57,16 @@
 //! # Adding a model
 //!
 //! Put its code in `block/`, `stream/`, `hash/` or `aead/`, as a call to a well-kept crate if there
-//! is one. Add a row to the table in `model.rs`, and published answers to `known-answers.csv`. The
-//! tests check every answer of every row.
+//! is one, and its circuit in `circuits/`. Add a row to the table in `model.rs`, and published answers
+//! to `known-answers.csv`. The tests check every answer of every row, on both.
 
 mod aead;
 mod block;
+mod circuits;
 mod hash;
 mod model;
 mod stream;
 
 pub use block::{Cipher, Vector};
+pub use circuits::Operands;
 pub use model::{Kind, Model};

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
+use circuit::{Byte, Circuit};
+
 use crate::block::{Cipher, aes, gift, speck};
+use crate::circuits::{self, BlockCircuit, Operands, arx, ascon, lightweight};
 use crate::{aead, hash, stream};
 
 /// What an algorithm does, and so which of [`Model`]'s methods apply to it.
@@ -29,6 +32,13 @@ struct Row {
     key: usize,
     block: usize,
     code: Code,
+    gates: Gates,
+}
+
+#[derive(Clone, Copy)]
+enum Gates {
+    Block(BlockCircuit),
+    Whole(fn(&mut Circuit, Operands<'_>) -> Vec<Byte>),
 }
 
 /// Takes one key, and whole blocks to change in place.
@@ -47,57 +57,70 @@ enum Code {
     Aead { nonce: usize, tag: usize, seal: Seal },
 }
 
-const fn bitsliced(cipher: Cipher) -> Row {
+const fn bitsliced(cipher: Cipher, circuit: BlockCircuit) -> Row {
     let (name, key) = (cipher.name(), cipher.key_bytes());
-    Row { name, key, block: Cipher::BLOCK_BYTES, code: Code::Bitsliced(cipher) }
+    Row {
+        name,
+        key,
+        block: Cipher::BLOCK_BYTES,
+        code: Code::Bitsliced(cipher),
+        gates: Gates::Block(circuit),
+    }
 }
 
 const MODELS: &[Model] = &[
-    Model(&bitsliced(Cipher::Present80)),
-    Model(&bitsliced(Cipher::Present128)),
-    Model(&bitsliced(Cipher::Katan64)),
-    Model(&bitsliced(Cipher::Prince)),
+    Model(&bitsliced(Cipher::Present80, lightweight::present)),
+    Model(&bitsliced(Cipher::Present128, lightweight::present)),
+    Model(&bitsliced(Cipher::Katan64, lightweight::katan64)),
+    Model(&bitsliced(Cipher::Prince, lightweight::prince)),
     Model(&Row {
         name: "aes128",
         key: 16,
         block: 16,
         code: Code::Block { encrypt: aes::encrypt, decrypt: aes::decrypt },
+        gates: Gates::Block(circuits::aes::encrypt),
     }),
     Model(&Row {
         name: "gift64",
         key: 16,
         block: 8,
         code: Code::Block { encrypt: gift::encrypt, decrypt: gift::decrypt },
+        gates: Gates::Block(lightweight::gift64),
     }),
     Model(&Row {
         name: "speck64-128",
         key: 16,
         block: 8,
         code: Code::Block { encrypt: speck::encrypt, decrypt: speck::decrypt },
+        gates: Gates::Block(arx::speck64_128),
     }),
     Model(&Row {
         name: "chacha20",
         key: 32,
         block: 64,
         code: Code::Stream { nonce: 12, counter: 4, xor: stream::chacha20 },
+        gates: Gates::Whole(arx::chacha20),
     }),
     Model(&Row {
         name: "sha256",
         key: 0,
         block: 64,
         code: Code::Hash { digest: 32, length_field: 8, hash: hash::sha256 },
+        gates: Gates::Whole(circuits::sha256::hash),
     }),
     Model(&Row {
         name: "ascon-hash256",
         key: 0,
         block: 8,
         code: Code::Hash { digest: 32, length_field: 0, hash: hash::ascon_hash256 },
+        gates: Gates::Whole(ascon::hash256),
     }),
     Model(&Row {
         name: "ascon-aead128",
         key: 16,
         block: 16,
         code: Code::Aead { nonce: 16, tag: 16, seal: aead::ascon_aead128 },
+        gates: Gates::Whole(ascon::aead128),
     }),
 ];
 
@@ -246,6 +269,25 @@ impl Model {
         seal(key, nonce, ad, data, tag);
     }
 
+    /// Adds it to `circuit`, and gives its ciphertext or its digest, and then any tag.
+    ///
+    /// # Panics
+    /// Unless the operands have its sizes.
+    pub fn circuit(self, circuit: &mut Circuit, operands: Operands<'_>) -> Vec<Byte> {
+        assert_eq!(
+            [operands.key.len(), operands.nonce.len(), operands.counter.len()],
+            [self.key_bytes(), self.nonce_bytes(), self.counter_bytes()]
+        );
+        match self.0.gates {
+            Gates::Whole(add) => add(circuit, operands),
+            Gates::Block(add) => operands
+                .message
+                .chunks(self.block_bytes())
+                .flat_map(|it| add(circuit, operands.key, it))
+                .collect(),
+        }
+    }
+
     /// Its test vectors. Each is a list of named values, in this order:
     ///
     /// | kind | names |
@@ -335,6 +377,79 @@ mod tests {
             }
         }
         assert_eq!(data, answer["ciphertext"], "{model:?}");
+    }
+
+    /// What its circuit gives for a key, a nonce, a counter, associated data and a message.
+    fn by_circuit(model: Model, values: [&[u8]; 5]) -> Vec<u8> {
+        let mut circuit = Circuit::default();
+        let [key, nonce, counter, ad, message] = &values.map(|it| {
+            Vec::from_iter(it.iter().map(|_| [(); 8].map(|()| circuit.input(circuit::Input::Data))))
+        });
+        let output = model.circuit(&mut circuit, Operands { key, nonce, counter, ad, message });
+        let bits = values
+            .concat()
+            .into_iter()
+            .flat_map(|byte| (0..8).map(move |bit| byte >> bit & 1 == 1));
+        circuit.evaluate(&Vec::from_iter(bits)).of(&output)
+    }
+
+    #[test]
+    fn each_circuit_gives_the_known_answers() {
+        for &model in Model::all() {
+            for answer in model.known_answers() {
+                let value = |names: &[&str]| {
+                    answer.iter().find(|it| names.contains(&it.0)).map_or(&[][..], |it| &it.1)
+                };
+                let inputs =
+                    [&["key"][..], &["nonce"], &["counter"], &["ad"], &["message", "plaintext"]]
+                        .map(value);
+                assert_eq!(
+                    by_circuit(model, inputs),
+                    [value(&["ciphertext", "digest"]), value(&["tag"])].concat(),
+                    "{model:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn each_circuit_gives_what_its_model_does_around_each_boundary() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for &model in Model::all() {
+            for length in
+                model.boundaries().into_iter().flat_map(|it| it.saturating_sub(1)..=it + 1)
+            {
+                let length = if model.kind() == Kind::Block {
+                    length.next_multiple_of(model.block_bytes())
+                } else {
+                    length
+                };
+                let [key, nonce, counter, ad, message] =
+                    [model.key_bytes(), model.nonce_bytes(), model.counter_bytes(), length, length]
+                        .map(|count| {
+                            Vec::from_iter(
+                                (0..count).map(|_| [0xff, random.u8(..)][random.usize(..2)]),
+                            )
+                        });
+                let (mut data, mut tag) = (message.clone(), vec![0; model.tag_bytes()]);
+                match model.kind() {
+                    Kind::Block => model.encrypt_many(&key, &mut data),
+                    Kind::Stream => model.xor_keystream(
+                        &key,
+                        &nonce,
+                        u32::from_le_bytes(counter[..].try_into().unwrap()).into(),
+                        &mut data,
+                    ),
+                    Kind::Hash => model.hash(&std::mem::take(&mut data), &mut tag),
+                    Kind::Aead => model.seal(&key, &nonce, &ad, &mut data, &mut tag),
+                }
+                assert_eq!(
+                    by_circuit(model, [&key, &nonce, &counter, &ad, &message]),
+                    [data, tag].concat(),
+                    "{model:?} {length}"
+                );
+            }
+        }
     }
 
     #[test]

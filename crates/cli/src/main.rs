@@ -46,6 +46,8 @@ enum Command {
     Profile(commands::profile::Arguments),
     /// Check variants on a million cases each
     Verify(commands::verify::Arguments),
+    /// Prove that variants are right for every key and block, or find one that they fail on
+    Prove(commands::prove::Arguments),
     /// Prove that cycles do not depend on the key or the data, or show where they do
     Timing(commands::timing::Arguments),
     /// Test simulated power traces for leaks, and point at the instructions
@@ -87,6 +89,7 @@ fn dispatch(command: Option<Command>) -> anyhow::Result<Verdict> {
         Some(Command::Profile(arguments)) => commands::profile::run(&arguments),
         Some(Command::Tui(arguments)) => commands::tui::run(&arguments),
         Some(Command::Verify(arguments)) => commands::verify::run(&arguments),
+        Some(Command::Prove(arguments)) => commands::prove::run(&arguments),
         Some(Command::Timing(arguments)) => commands::timing::run(&arguments),
         Some(Command::Batch(arguments)) => commands::batch::run(&arguments),
         Some(Command::Leak(arguments)) => commands::leak::run(&arguments),

@@ -33,7 +33,7 @@
 //! | published figures | [`published_table`] | the same two |
 //! | changes from a baseline | [`baseline::table`] | [`json::compared_results`] |
 //! | variants | [`variants_table`] | [`json::variants`] |
-//! | checks | [`verification_table`], [`timing_table`] | [`json::analysis`] |
+//! | checks | [`verification_table`], [`proof_table`], [`timing_table`] | [`json::analysis`] |
 //! | leakage tests | [`leakage::summary`], [`plot::t_curves`] | [`leakage::TraceFile`] |
 //! | profiles | the tables in [`profile`] | [`profile::folded`], [`profile::callgrind`] |
 //!
@@ -57,6 +57,7 @@ pub use avr::{
     fields::Field,
     marks::of as marks_of,
     plot, profile,
+    proof::{describe_proof, proof_table},
     published::{comparable, describe as describe_published, published_table},
     results::{Detail, results_table, results_table_of},
     variants::variants_table,

@@ -38,6 +38,7 @@
 //! A [`Script`] is a list of writes, calls and reads that turns a record of input bytes into one of
 //! outputs. [`Lanes`] runs it for hundreds of records at a time, [`Tracer`] gives their power
 //! traces under a leakage [`Model`], and [`Script::prove_constant_time`] covers every record.
+//! [`Script::circuit`] gives its gates, for a proof of what it computes.
 //!
 //! # Engines
 //!

@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use isa::Cycles;
+use circuit::{Circuit, Input};
+use isa::{ByteAddress, Cycles};
 
 use crate::engines::symbolic::{Executor, Goal, Path};
 use crate::engines::taint::{self, Taint};
@@ -99,6 +100,39 @@ impl Script {
         Ok(classes.map(|class| class.map(|progress| progress.cycles)))
     }
 
+    /// Adds to `circuit` what the script gives for the record `inputs`, and says how its runs end.
+    ///
+    /// No record then makes it fault. Each random byte is a new [mask](Input::Mask). Once it no longer
+    /// `goes_on`, or the circuit is full, the reason is [`Reason::TooLong`].
+    ///
+    /// # Panics
+    /// If `inputs` has the wrong length.
+    pub fn circuit(
+        &self,
+        circuit: &mut Circuit,
+        inputs: &[circuit::Byte],
+        goes_on: &dyn Fn() -> bool,
+    ) -> Result<(Vec<circuit::Byte>, Stop), Unproven> {
+        assert_eq!(inputs.len(), self.input_bytes());
+        let value = |bits: &circuit::Byte| {
+            bits.iter().try_rfold(0, |high, bit| Some(high << 1 | u8::from(bit.known()?)))
+        };
+        let known = &Vec::from_iter(inputs.iter().map(value));
+        let (graph, summary) = self.summarize(Goal::Circuit { known, goes_on })?;
+        let mut input = |circuit: &mut Circuit, index: usize| {
+            inputs
+                .get(index)
+                .copied()
+                .unwrap_or_else(|| [(); 8].map(|()| circuit.input(Input::Mask)))
+        };
+        let outputs =
+            (!graph.is_full).then(|| graph.lower(circuit, &summary.outputs, &mut input, goes_on));
+        let outputs = outputs
+            .flatten()
+            .ok_or(Unproven { address: ByteAddress(0), reason: Reason::TooLong })?;
+        Ok((outputs, summary.finish.stop))
+    }
+
     /// The summary, and the graph that its terms belong to.
     pub(crate) fn summarize(&self, goal: Goal<'_>) -> Result<(Graph, Summary), Unproven> {
         self.summarize_in_pieces(goal, None)
@@ -110,7 +144,10 @@ impl Script {
         goal: Goal<'_>,
         take: Option<TakePiece<'_>>,
     ) -> Result<(Graph, Summary), Unproven> {
-        let graph = RefCell::new(Graph::new(matches!(goal, Goal::Compile { .. })));
+        let graph = RefCell::new(match goal {
+            Goal::Circuit { .. } => Graph::for_circuit(),
+            _ => Graph::new(matches!(goal, Goal::Compile { .. })),
+        });
         let summary = {
             let code = self.start.program().decoded();
             let mut executor = Executor::new(&graph, code, self.input_bytes(), self.part, goal);

@@ -87,8 +87,8 @@ mod compat;
 pub use analyses::{
     CallCost, Class, CurvePoint, CycleRange, Debugger, FunctionCost, InstructionCost, LeakModel,
     LeakPart, LeakSettings, LeakSite, LeakTest, LeakVerdict, Leakage, LineCost, Mismatch, Profile,
-    Share, StackCost, Stretch, Timing, TimingSite, TimingVerdict, Trace, Verification, Verifier,
-    WholeRun, Witness,
+    Proof, ProofSettings, ProofVerdict, Share, StackCost, Stretch, Timing, TimingSite,
+    TimingVerdict, Trace, Verification, Verifier, WholeRun, Witness,
 };
 pub use compat::{address, starter};
 pub use debug::Motion;

@@ -7,15 +7,16 @@ use std::sync::LazyLock;
 
 use super::nibbles::{Sbox, inverse, substitute};
 
-const ROUNDS: usize = 28;
-const SBOX: Sbox = [0x1, 0xa, 0x4, 0xc, 0x6, 0xf, 0x3, 0x9, 0x2, 0xd, 0xb, 0x7, 0x5, 0x0, 0x8, 0xe];
+pub(crate) const ROUNDS: usize = 28;
+pub(crate) const SBOX: Sbox =
+    [0x1, 0xa, 0x4, 0xc, 0x6, 0xf, 0x3, 0x9, 0x2, 0xd, 0xb, 0x7, 0x5, 0x0, 0x8, 0xe];
 const INVERSE_SBOX: Sbox = inverse(SBOX);
 
 /// What each value of each nibble becomes after the S-box and the permutation.
 static ROUND: LazyLock<[[u64; 16]; 16]> =
     LazyLock::new(|| from_fn(|nibble| SBOX.map(|value| permute(u64::from(value) << (4 * nibble)))));
 
-fn destination(bit: u32) -> u32 {
+pub(crate) fn destination(bit: u32) -> u32 {
     4 * (bit / 16) + 16 * ((3 * (bit % 16 / 4) + bit % 4) % 4) + bit % 4
 }
 
@@ -28,8 +29,12 @@ fn unpermute(state: u64) -> u64 {
 }
 
 /// Moves bit i to bit 4i.
-fn spread(word: u16) -> u64 {
+pub(crate) fn spread(word: u16) -> u64 {
     (0..16).map(|bit| u64::from(word >> bit & 1) << (4 * bit)).sum()
+}
+
+pub(crate) fn next_constant(constant: u16) -> u16 {
+    (constant << 1 | (constant >> 5 ^ constant >> 4 ^ 1) & 1) & 0x3f
 }
 
 /// What each round XORs into the state: its key and its constant.
@@ -39,7 +44,7 @@ fn round_keys(key: &[u8]) -> [u64; ROUNDS] {
     let mut k: [u64; 8] = from_fn(|word| spread((key >> (16 * word)) as u16));
     let mut constant = 0;
     from_fn(|_| {
-        constant = (constant << 1 | (constant >> 5 ^ constant >> 4 ^ 1) & 1) & 0x3f;
+        constant = next_constant(constant);
         let round_key = 1 << 63 | spread(constant) << 3 | k[1] << 1 | k[0];
         k = [k[2], k[3], k[4], k[5], k[6], k[7], k[0].rotate_right(48), k[1].rotate_right(8)];
         round_key

@@ -1,7 +1,7 @@
 //! KATAN64: two shift registers that feed each other. Bit 0 is the least significant.
 
-const ROUNDS: usize = 254;
-const STEPS_PER_ROUND: usize = 3;
+pub(crate) const ROUNDS: usize = 254;
+pub(crate) const STEPS_PER_ROUND: usize = 3;
 const L1_BITS: u32 = 25;
 const L2_BITS: u32 = 39;
 
@@ -25,15 +25,21 @@ impl Round {
     }
 }
 
+/// The bit IR of each round.
+pub(crate) fn irregular_updates() -> Vec<u64> {
+    let mut ir = vec![1, 1, 1, 1, 1, 1, 1, 0];
+    for n in 8..ROUNDS {
+        ir.push(ir[n - 8] ^ ir[n - 7] ^ ir[n - 5] ^ ir[n - 3]);
+    }
+    ir
+}
+
 fn steps(key: u128) -> impl DoubleEndedIterator<Item = Round> {
     let mut k: Vec<u64> = (0..80).map(|bit| (key >> bit & 1) as u64).collect();
     for i in 80..2 * ROUNDS {
         k.push(k[i - 80] ^ k[i - 61] ^ k[i - 50] ^ k[i - 13]);
     }
-    let mut ir = vec![1, 1, 1, 1, 1, 1, 1, 0];
-    for n in 8..ROUNDS {
-        ir.push(ir[n - 8] ^ ir[n - 7] ^ ir[n - 5] ^ ir[n - 3]);
-    }
+    let ir = irregular_updates();
     (0..ROUNDS).flat_map(move |r| {
         [Round { ka: k[2 * r], kb: k[2 * r + 1], irregular: ir[r] }; STEPS_PER_ROUND]
     })

@@ -2,10 +2,10 @@
 
 pub mod aes;
 pub mod gift;
-mod katan;
+pub(crate) mod katan;
 mod nibbles;
-mod present;
-mod prince;
+pub(crate) mod present;
+pub(crate) mod prince;
 mod sliced;
 pub mod speck;
 

@@ -2,8 +2,8 @@
 
 use super::nibbles::{Sbox, inverse, substitute};
 
-const ROUNDS: usize = 31;
-pub(super) const SBOX: Sbox =
+pub(crate) const ROUNDS: usize = 31;
+pub(crate) const SBOX: Sbox =
     [0xc, 0x5, 0x6, 0xb, 0x9, 0x0, 0xa, 0xd, 0x3, 0xe, 0xf, 0x8, 0x4, 0x7, 0x1, 0x2];
 const INVERSE_SBOX: Sbox = inverse(SBOX);
 
@@ -26,7 +26,7 @@ pub fn round_keys(key: u128, bits: u32) -> RoundKeys {
     })
 }
 
-fn destination(bit: u32) -> u32 {
+pub(crate) fn destination(bit: u32) -> u32 {
     16 * (bit % 4) + bit / 4
 }
 

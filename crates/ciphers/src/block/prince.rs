@@ -2,13 +2,13 @@
 
 use super::nibbles::{Sbox, inverse, substitute};
 
-pub(super) const SBOX: Sbox =
+pub(crate) const SBOX: Sbox =
     [0xb, 0xf, 0x3, 0x2, 0xa, 0xc, 0x9, 0x1, 0x6, 0x7, 0x8, 0x0, 0xe, 0x5, 0xd, 0x4];
-pub(super) const INVERSE_SBOX: Sbox = inverse(SBOX);
-pub(super) const ALPHA: u64 = 0xc0ac_29b7_c97c_50dd;
+pub(crate) const INVERSE_SBOX: Sbox = inverse(SBOX);
+pub(crate) const ALPHA: u64 = 0xc0ac_29b7_c97c_50dd;
 
 /// RC1 to RC5. RC0 is zero, and RC(11 − i) = RC(i) ⊕ α.
-pub(super) const ROUND_CONSTANTS: [u64; 5] = [
+pub(crate) const ROUND_CONSTANTS: [u64; 5] = [
     0x1319_8a2e_0370_7344,
     0xa409_3822_299f_31d0,
     0x082e_fa98_ec4e_6c89,
@@ -25,7 +25,7 @@ fn from_nibbles(nibble_at: impl Fn(usize) -> u64) -> u64 {
 }
 
 /// M′: each nibble is the XOR of its column's four nibbles, less one bit from each.
-fn mix(state: u64) -> u64 {
+pub(crate) fn mix(state: u64) -> u64 {
     from_nibbles(|index| {
         let (column, row) = (index / 4, index % 4);
         let first_matrix = usize::from(column == 1 || column == 2);
@@ -36,11 +36,11 @@ fn mix(state: u64) -> u64 {
     })
 }
 
-fn shift_rows(state: u64) -> u64 {
+pub(crate) fn shift_rows(state: u64) -> u64 {
     from_nibbles(|index| nibble(state, 5 * index % 16))
 }
 
-fn unshift_rows(state: u64) -> u64 {
+pub(crate) fn unshift_rows(state: u64) -> u64 {
     from_nibbles(|index| nibble(state, 13 * index % 16))
 }
 

@@ -13,6 +13,7 @@ pub mod leak;
 pub mod list;
 pub mod man;
 pub mod profile;
+pub mod prove;
 pub mod run;
 pub mod schema;
 pub mod timing;

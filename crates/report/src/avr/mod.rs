@@ -13,6 +13,7 @@ mod notes;
 pub mod npy;
 pub mod plot;
 pub mod profile;
+pub mod proof;
 pub mod published;
 pub mod results;
 pub mod variants;

@@ -4,7 +4,9 @@
 
 mod address;
 mod cut;
+mod lowering;
 mod operation;
+mod provenance;
 mod value;
 
 use rustc_hash::FxHashMap;
@@ -13,12 +15,14 @@ pub(crate) use self::address::Address;
 use self::cut::Recent;
 use self::operation::Bounds;
 pub(crate) use self::operation::Operation;
+use self::provenance::Provenance;
 pub(crate) use self::value::Value;
 
 /// With so many nodes and tables, a graph is long enough to be a piece, and fits in the host's cache.
 const PIECE_NODES: usize = 1 << 16;
 /// With these, a graph stays under about 350 MB.
 const MOST_NODES: usize = 1 << 23;
+const MOST_SOURCES: usize = 1 << 20;
 const MOST_TABLES: usize = 1 << 17;
 const MOST_REMEMBERED_RESULTS: usize = 1 << 20;
 
@@ -63,7 +67,7 @@ pub(crate) enum Node {
 }
 
 pub(crate) struct Graph {
-    /// Node 0 stands for no node. The rest are kept only if there is a sample.
+    /// Node 0 stands for no node. The rest are kept only if it is to be compiled or lowered.
     pub nodes: Vec<Node>,
     /// The value of each node for the sample record.
     samples: Vec<u8>,
@@ -74,6 +78,7 @@ pub(crate) struct Graph {
     /// The table that an operation gives, by its operands' tables and whether they share a node.
     results: FxHashMap<(Operation, bool, u32, u32), u32>,
     recent: Option<Recent>,
+    provenance: Option<Provenance>,
     /// How many nodes and tables make it a piece.
     piece_size: usize,
     /// It has hit a limit. Terms made since are still sound, but cannot be computed.
@@ -92,12 +97,22 @@ impl Graph {
             table_numbers: FxHashMap::default(),
             results: FxHashMap::default(),
             recent: None,
+            provenance: None,
             piece_size: PIECE_NODES,
             is_full: false,
         };
         (0..=255).for_each(|constant| _ = graph.number_of([constant; 256]));
         graph.number_of(std::array::from_fn(|byte| byte as u8));
         graph
+    }
+
+    /// One that keeps all that it takes to [lower](Self::lower) it.
+    pub fn for_circuit() -> Self {
+        Self { provenance: Some(Provenance::default()), ..Self::new(false) }
+    }
+
+    fn keeps_nodes(&self) -> bool {
+        self.has_sample || self.provenance.is_some()
     }
 
     pub fn table(&self, term: Term) -> &[u8; 256] {
@@ -185,8 +200,9 @@ impl Graph {
     }
 
     fn add(&mut self, node: Node, sample: u8, table: u32) -> Term {
-        self.is_full |= self.nodes.len() == MOST_NODES;
-        if self.has_sample && !self.is_full {
+        self.is_full |= self.nodes.len() == MOST_NODES
+            || self.provenance.as_ref().is_some_and(|it| it.0.len() > MOST_SOURCES);
+        if self.keeps_nodes() && !self.is_full {
             self.nodes.push(node);
             self.samples.push(sample);
         }
@@ -232,6 +248,6 @@ impl Graph {
 
     /// Whether execution must stop: further nodes could not be compiled, or not be numbered.
     pub fn is_exhausted(&self) -> bool {
-        self.is_full && self.has_sample || self.node_count > u32::MAX / 2
+        self.is_full && self.keeps_nodes() || self.node_count > u32::MAX / 2
     }
 }

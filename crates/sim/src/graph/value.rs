@@ -63,6 +63,22 @@ fn combine(graph: &RefCell<Graph>, operation: Operation, a: Term, b: Term) -> Va
     Value::new(graph, graph.borrow_mut().combine(operation, a, b))
 }
 
+#[inline(always)]
+fn noted<'g>(
+    operands: [Value<'g>; 3],
+    is_difference: bool,
+    results: [Value<'g>; 2],
+) -> (Value<'g>, Value<'g>) {
+    if let Some(graph) = results[0].graph.or(results[1].graph) {
+        graph.borrow_mut().note_sum(
+            operands.map(|it| it.term),
+            is_difference,
+            results.map(|it| it.term),
+        );
+    }
+    results.into()
+}
+
 macro_rules! bitwise {
     ($($name:ident $method:ident $operation:ident;)*) => {$(
         impl $name for Value<'_> {
@@ -100,13 +116,17 @@ impl Byte for Value<'_> {
     #[inline]
     fn add(self, other: Self, carry: Self) -> (Self, Self) {
         let partial = self.with(Add, other);
-        (partial.with(Add, carry), self.with(Carry, other) | partial.with(Carry, carry))
+        let results =
+            [partial.with(Add, carry), self.with(Carry, other) | partial.with(Carry, carry)];
+        noted([self, other, carry], false, results)
     }
 
     #[inline]
     fn sub(self, other: Self, borrow: Self) -> (Self, Self) {
         let partial = self.with(Sub, other);
-        (partial.with(Sub, borrow), self.with(Borrow, other) | partial.with(Borrow, borrow))
+        let results =
+            [partial.with(Sub, borrow), self.with(Borrow, other) | partial.with(Borrow, borrow)];
+        noted([self, other, borrow], true, results)
     }
 
     fn mul(self, other: Self) -> [Self; 2] {

@@ -3,6 +3,8 @@
 mod debugger;
 mod leakage;
 mod profile;
+mod proof;
+mod replay;
 mod timing;
 mod verification;
 
@@ -14,6 +16,8 @@ pub use self::leakage::{
 pub use self::profile::{
     CallCost, FunctionCost, InstructionCost, LineCost, Profile, Share, StackCost, Stretch, WholeRun,
 };
+pub use self::proof::{Proof, ProofSettings, ProofVerdict};
+pub use self::replay::Mismatch;
 pub(crate) use self::timing::Search;
 pub use self::timing::{CycleRange, Timing, TimingSite, TimingVerdict, Witness};
-pub use self::verification::{Mismatch, Verification, Verifier};
+pub use self::verification::{Verification, Verifier};

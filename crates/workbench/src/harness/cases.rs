@@ -53,7 +53,7 @@ impl Rearrangement {
         Self(wanted.into_iter().filter_map(|field| find(field.0)).collect())
     }
 
-    pub fn append(&self, to: &mut Vec<u8>, input: &[u8], output: &[u8]) {
+    pub fn append<B: Copy>(&self, to: &mut Vec<B>, input: &[B], output: &[B]) {
         for (is_output, range) in &self.0 {
             to.extend_from_slice(&if *is_output { output } else { input }[range.clone()]);
         }

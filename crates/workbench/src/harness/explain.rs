@@ -43,7 +43,11 @@ impl Bench {
                 }
                 let (inputs, answers) =
                     (self.inputs_of(case, direction), self.answers_of(case, direction, &actual));
-                format!("{} gave the wrong answer{when}{inputs}{answers}", direction.name())
+                // What a hint mends is no fault of any round.
+                let parting = (!is_second && hint.is_none()).then(|| self.parting(direction, case));
+                let note =
+                    parting.flatten().map(|it| format!("\n  note: {it}")).unwrap_or_default();
+                format!("{} gave the wrong answer{when}{inputs}{answers}{note}", direction.name())
             }
         };
         let first = hints::moved_buffers(self).or_else(|| hints::register_addresses(self, case));

@@ -4,10 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ciphers::Model;
-use sim::Lanes;
+use circuit::{Bit, Byte, Circuit};
+use sim::{Lanes, Stop};
 
 use super::cases::{Case, Exchange, Expected};
 use super::config::Variant;
+use super::miter::Obstacle;
 use super::model;
 use super::outcome::Outcome;
 use super::script::{Passes, cycles_of, is_stuck};
@@ -88,6 +90,37 @@ impl Judge {
 }
 
 impl Answerer {
+    /// The main routine's output, in a circuit. Only another program can fail to give one.
+    pub fn circuit(
+        &self,
+        circuit: &mut Circuit,
+        key: &[Byte],
+        input: &[Byte],
+        goes_on: &dyn Fn() -> bool,
+    ) -> Result<Vec<Byte>, Obstacle> {
+        let (signature, main) = (&self.signature, self.signature.kind.main_routine());
+        let Program { lanes, answer, blocks, .. } = match &self.source {
+            Source::Model(it) => return Ok(model::circuit(*it, signature, circuit, key, input)),
+            Source::Program(program) => &**program,
+        };
+        let (script, mut input, mut output) = (lanes.script(), input.iter().cycle(), Vec::new());
+        for _ in 0..self.blocks().div_ceil(*blocks) {
+            let record = Vec::from_iter(
+                key.iter().chain(input.by_ref()).copied().take(script.input_bytes()),
+            );
+            match script.circuit(circuit, &record, goes_on).map_err(Obstacle::Unproven)? {
+                (given, Stop::Return | Stop::Until) => output.extend(&given[answer.clone()]),
+                (_, stop) => return Err(Obstacle::Stop(stop)),
+            }
+        }
+        output.resize(length_of(&signature.outputs(main)), Bit::constants(0));
+        Ok(output)
+    }
+
+    fn blocks(&self) -> usize {
+        self.signature.operands().map(|(_, it)| it.items).max().unwrap_or(1)
+    }
+
     /// The main routine's outputs for `count` cases, whose keys and whose inputs follow one another.
     ///
     /// It also gives the indices of those that have none, because the other program fails on them,
@@ -101,8 +134,7 @@ impl Answerer {
             Source::Program(program) => &**program,
         };
         // The other may take fewer blocks in a call, or more, which then repeat.
-        let own_blocks = signature.operands().map(|(_, it)| it.items).max().unwrap_or(1);
-        let calls = own_blocks.div_ceil(*blocks);
+        let calls = self.blocks().div_ceil(*blocks);
         let (key_bytes, input_bytes) =
             (signature.given_bytes(), length_of(&signature.inputs(main)));
         let taken = lanes.script().input_bytes() - key_bytes;

@@ -34,9 +34,11 @@ mod script;
 
 mod trial;
 
+mod miter;
 mod uses;
 
 mod hints;
+mod parting;
 
 mod explain;
 
@@ -57,6 +59,7 @@ pub(crate) use self::cases::{Case, Exchange, Expected, Rearrangement};
 pub use self::config::{KeySchedule, Variant, config_schema};
 pub(crate) use self::judge::{Answerer, Judge};
 pub(crate) use self::layout::Layout;
+pub(crate) use self::miter::{Miter, Obstacle, Transfer, fixed_inputs};
 pub(crate) use self::mode::Mode;
 pub(crate) use self::outcome::Outcome;
 pub use self::phase::{Kind, Phase};

@@ -1,5 +1,7 @@
 //! The modes of a block cipher, as NIST SP 800-38A defines them.
 
+use circuit::{Bit, Byte, Circuit};
+
 /// How blocks are chained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -35,6 +37,41 @@ impl Mode {
                 }
             }
         }
+    }
+
+    /// As [`Self::encrypt`], in a circuit.
+    pub fn encrypt_in<E>(
+        self,
+        circuit: &mut Circuit,
+        chain: &mut Vec<Byte>,
+        data: &mut [Byte],
+        mut cipher: impl FnMut(&mut Circuit, &[Byte]) -> Result<Vec<Byte>, E>,
+    ) -> Result<(), E> {
+        let xor = |circuit: &mut Circuit, data: &mut [Byte], other: &[Byte]| {
+            let bits = data.as_flattened_mut().iter_mut().zip(other.as_flattened());
+            bits.for_each(|(bit, &other)| *bit = circuit.xor(*bit, other));
+        };
+        for block in data.chunks_mut(chain.len()) {
+            match self {
+                Self::Ctr => {
+                    let keystream = cipher(circuit, chain)?;
+                    xor(circuit, block, &keystream);
+                    chain.iter_mut().rfold(Bit::TRUE, |carry, byte| {
+                        let (sum, carry) = circuit.add(byte, &[Bit::FALSE; 8], carry);
+                        byte.copy_from_slice(&sum);
+                        carry
+                    });
+                }
+                _ if block.len() < chain.len() => {}
+                Self::Blocks => block.copy_from_slice(&cipher(circuit, block)?),
+                Self::Cbc => {
+                    xor(circuit, block, chain);
+                    *chain = cipher(circuit, block)?;
+                    block.copy_from_slice(chain);
+                }
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,6 +1,9 @@
 //! Asking a reference model, in a signature's terms.
 
-use ciphers::Model;
+use std::convert::Infallible;
+
+use ciphers::{Model, Operands};
+use circuit::{Bit, Byte, Circuit};
 
 use super::config::{KeySchedule, Variant, Vector};
 use super::mode::{self, Mode};
@@ -68,6 +71,38 @@ pub(crate) fn answers(
         }
     }
     outputs
+}
+
+/// The main routine's output, in a circuit.
+pub(crate) fn circuit(
+    model: Model,
+    signature: &Signature,
+    circuit: &mut Circuit,
+    key: &[Byte],
+    input: &[Byte],
+) -> Vec<Byte> {
+    let fields = signature.inputs(signature.kind.main_routine());
+    let field = |name| {
+        fields.iter().find(|it| it.1.name == name).map_or(&[][..], |it| &input[it.2.clone()])
+    };
+    let mut operands = Operands::default();
+    operands.key = key;
+    if let Some(mode) = signature.mode {
+        let mut data = field("message").to_vec();
+        let Ok(()) =
+            mode.encrypt_in(circuit, &mut field("nonce").to_vec(), &mut data, |circuit, block| {
+                let mut operands = operands;
+                operands.message = block;
+                Ok::<_, Infallible>(model.circuit(circuit, operands))
+            });
+        return data;
+    }
+    // A routine that takes no counter starts from 0.
+    let mut counter = field("counter").to_vec();
+    counter.resize(model.counter_bytes(), Bit::constants(0));
+    (operands.nonce, operands.counter, operands.ad) = (field("nonce"), &counter, field("ad"));
+    operands.message = field(if signature.kind == Kind::Block { "block" } else { "message" });
+    model.circuit(circuit, operands)
 }
 
 /// What `routine` should give. The models do not open what an AEAD has sealed.

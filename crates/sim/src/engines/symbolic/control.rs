@@ -2,10 +2,13 @@
 //!
 //! The paths advance in order of time, and merge when they reach the same instruction in the same
 //! cycle. Where they do not, a proof fails, unless it may split: each side then goes on alone.
+//!
+//! For a circuit, time does not matter. Each side runs to where the code brings them together.
 
 use isa::{Flow, WordAddress};
 
 use super::core::{Engine, Exit};
+use super::meeting::{depth_change, meeting_point};
 use super::path::Split;
 use super::{Executor, Path, Reason, Unproven};
 use crate::graph::Value;
@@ -35,6 +38,11 @@ impl<'g> Executor<'g> {
             let unproven = Unproven::at(pc);
             let mut successors = self.step(path, limits).map_err(&unproven)?;
             if successors.is_empty() {
+                continue;
+            }
+            if self.goes_on.is_some() {
+                self.steps_apart = 0;
+                *path = self.run_until_met(path, &successors, limits, 0)?.0;
                 continue;
             }
             if !path.splits.is_empty() {
@@ -128,6 +136,63 @@ impl<'g> Executor<'g> {
         Err(Unproven::at(fork.sequencer.pc)(Reason::UnevenBranch))
     }
 
+    /// Follows each successor of `fork` to their meeting point, whatever that takes in cycles, and
+    /// merges them. It also gives how many calls deeper that is.
+    fn run_until_met(
+        &mut self,
+        fork: &Path<'g>,
+        successors: &[Successor<'g>],
+        limits: &Limits,
+        nesting: usize,
+    ) -> Result<(Path<'g>, i32), Unproven> {
+        /// A loop whose count the inputs decide nests once for each turn.
+        const MOST_NESTING: usize = 300;
+        let (pc, code) = (fork.sequencer.pc, self.code);
+        let apart = Unproven::at(pc)(Reason::NeverMeets);
+        let meeting =
+            *self.meeting_points.entry(pc).or_insert_with(|| meeting_point(code, limits, pc));
+        let mut met: Option<(Path<'g>, i32)> = None;
+        for successor in successors {
+            let (mut side, mut depth) = (fork.clone(), depth_change(code, pc));
+            side.condition = fork.condition & successor.condition;
+            if side.condition == Value::NEVER {
+                continue;
+            }
+            self.retire(&mut side, successor.next, limits);
+            let is_call = depth_change(code, pc) > 0;
+            while side.stop.is_none()
+                && depth >= 0
+                && (depth > 0 || !is_call && meeting != Some(side.sequencer.pc))
+            {
+                self.steps_apart += 1;
+                if self.steps_apart > self.effort.steps_apart || nesting > MOST_NESTING {
+                    return Err(apart);
+                }
+                let at = side.sequencer.pc;
+                depth += match self.step(&mut side, limits).map_err(Unproven::at(at))?.as_slice() {
+                    [] => depth_change(code, at),
+                    successors => {
+                        let (further, deeper) =
+                            self.run_until_met(&side, successors, limits, nesting + 1)?;
+                        side = further;
+                        deeper
+                    }
+                };
+            }
+            match &mut met {
+                None => met = Some((side, depth)),
+                Some((first, _)) => {
+                    // The limit on cycles must hold for the slowest.
+                    let cycles = first.sequencer.cycles.max(side.sequencer.cycles);
+                    (first.sequencer.cycles, side.sequencer.cycles) = (cycles, cycles);
+                    first.can_merge(&side).then(|| first.merge(&side)).ok_or(apart)?;
+                }
+            }
+        }
+        let (path, depth) = met.ok_or(apart)?;
+        Ok((Path { condition: fork.condition, ..path }, depth))
+    }
+
     fn fork(
         &self,
         from: &Path<'g>,
@@ -151,7 +216,10 @@ impl<'g> Executor<'g> {
     #[inline]
     fn step(&mut self, path: &mut Path<'g>, limits: &Limits) -> Result<Vec<Successor<'g>>, Reason> {
         let (pc, code) = (path.sequencer.pc, self.code);
-        if self.graph.borrow().is_exhausted() {
+        self.steps += 1;
+        let is_stopped =
+            self.steps.is_multiple_of(1024) && self.goes_on.is_some_and(|goes_on| !goes_on());
+        if is_stopped || self.graph.borrow().is_exhausted() {
             return Err(Reason::TooLong);
         }
         if path.may_be_interrupted() {

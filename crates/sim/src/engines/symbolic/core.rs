@@ -180,6 +180,9 @@ impl<'g> Core for Engine<'_, 'g> {
     fn set_register(&mut self, number: u8, value: Value<'g>) {
         let previous = self.register(number);
         self.path.bus.memory.set_register(number, value);
+        if self.executor.goes_on.is_some() {
+            self.executor.graph.borrow_mut().note_site(value.term, self.pc());
+        }
         self.record(Some(number.into()), Route::Register, value, Some(previous));
     }
 

@@ -7,6 +7,7 @@
 
 mod control;
 mod core;
+mod meeting;
 mod passive;
 mod path;
 mod recording;
@@ -34,6 +35,8 @@ use crate::{Cause, Model, Randomness};
 pub(crate) enum Goal<'a> {
     /// A proof for all inputs, which may exclude none.
     Proof,
+    /// A graph for all inputs, whatever cycles they take. Some bytes of the record may be `known`.
+    Circuit { known: &'a [Option<u8>], goes_on: &'a dyn Fn() -> bool },
     /// A graph for the inputs that take the path of `sample`, with what they leak under `model`.
     ///
     /// It fails after `wide_accesses` wide accesses. With `None` it tries none, and uses the
@@ -67,6 +70,12 @@ pub(crate) struct Executor<'g> {
     /// The flash that the script wrote.
     pub flash: BTreeMap<u32, Value<'g>>,
     is_proof: bool,
+    /// It has one if the graph is to be a circuit.
+    goes_on: Option<&'g dyn Fn() -> bool>,
+    /// How many instructions it has run in all, and since it last had only one path.
+    steps: usize,
+    steps_apart: usize,
+    meeting_points: FxHashMap<WordAddress, Option<WordAddress>>,
     /// Whether a run pauses each time that the graph is long enough to be a piece.
     pub is_in_pieces: bool,
     effort: Effort,
@@ -94,18 +103,29 @@ impl<'g> Executor<'g> {
         code: &'g Decoded,
         record_bytes: usize,
         part: Part,
-        goal: Goal<'_>,
+        goal: Goal<'g>,
     ) -> Self {
         let (effort, sample, model, wide_accesses) = match goal {
-            Goal::Proof => (PROOF, &[][..], None, None),
+            Goal::Proof | Goal::Circuit { .. } => (PROOF, &[][..], None, None),
             Goal::Compile { sample, model, wide_accesses } => (LANES, sample, model, wide_accesses),
         };
-        let input = |index| new_input(graph, index, sample.get(index).copied().unwrap_or(0));
+        let (known, goes_on) = match goal {
+            Goal::Circuit { known, goes_on } => (known, Some(goes_on)),
+            _ => (&[][..], None),
+        };
+        let input = |index| match known.get(index) {
+            Some(&Some(byte)) => Value::of(byte),
+            _ => new_input(graph, index, sample.get(index).copied().unwrap_or(0)),
+        };
         Self {
             graph,
             code,
             flash: BTreeMap::new(),
-            is_proof: matches!(goal, Goal::Proof),
+            is_proof: !matches!(goal, Goal::Compile { .. }),
+            goes_on,
+            steps: 0,
+            steps_apart: 0,
+            meeting_points: FxHashMap::default(),
             is_in_pieces: false,
             effort,
             wide_accesses: wide_accesses.map(|count| count.min(MOST_WIDE_ACCESSES)),

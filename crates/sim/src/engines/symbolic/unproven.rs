@@ -50,4 +50,6 @@ pub enum Reason {
     TooLong,
     #[error("it may fault here: {0}")]
     Fault(#[from] Cause),
+    #[error("the inputs decide the way on from here, and the ways do not soon meet again")]
+    NeverMeets,
 }

@@ -1,7 +1,6 @@
 //! Checking a variant on a great many cases, on the many-lanes engine.
 
 mod bulk;
-mod replay;
 mod tally;
 
 use std::sync::atomic::AtomicU64;
@@ -13,6 +12,7 @@ use sim::LANES;
 
 use self::bulk::Bulk;
 use self::tally::Tally;
+use super::replay::{self, Mismatch};
 use crate::Error;
 use crate::harness::{
     Bench, Case, Outcome, Passes, Purpose, Reference, Suite, Sweep, Variant, is_stuck,
@@ -42,18 +42,6 @@ pub struct Verification {
     pub mismatches: u64,
     /// The first of those.
     pub first_mismatch: Option<Mismatch>,
-}
-
-/// A case that gave a wrong answer or faulted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Mismatch {
-    /// Its number, from 1.
-    pub case: u64,
-    /// What went wrong, with the key and the input.
-    pub error: String,
-    /// The `exec` command that runs the failing call, quoted for a POSIX shell.
-    pub replay: Option<String>,
 }
 
 /// A variant that is built and compiled for bulk runs. It need not be right.

@@ -3,9 +3,22 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::Mismatch;
-use crate::harness::{Bench, Case, Failure, Kind, Passes, Role, Start};
 use isa::data_address::{SPH, SPL};
+use serde::Serialize;
+
+use crate::harness::{Bench, Case, Failure, Kind, Passes, Role, Start};
+
+/// A case that gave a wrong answer or faulted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Mismatch {
+    /// Its number, from 1.
+    pub case: u64,
+    /// What went wrong, with the key and the input.
+    pub error: String,
+    /// The `exec` command that runs the failing call, quoted for a POSIX shell.
+    pub replay: Option<String>,
+}
 
 pub(super) fn mismatch(bench: &Bench, number: u64, case: &Case, known: &[Case]) -> Mismatch {
     let (starts, Err(failure)) = bench.script(Passes::Two).starts(case) else {
