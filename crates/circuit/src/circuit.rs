@@ -47,6 +47,8 @@ pub struct Circuit {
     pub(crate) inputs: Vec<(usize, Input)>,
     /// By the node of its sum, and by that of its carry.
     pub(crate) adders: FxHashMap<usize, Adder>,
+    /// By its sum, since two adders may have one node for that and its complement.
+    pub(crate) sums: FxHashMap<Bit, Adder>,
     /// The nodes before this one are the reference's.
     pub(crate) program_start: usize,
     /// For each node, where the program first computed or read it.
@@ -57,7 +59,8 @@ pub struct Circuit {
 
 impl Default for Circuit {
     fn default() -> Self {
-        let (nodes, functions, function_numbers, inputs, adders, checkpoints) = Default::default();
+        let (nodes, functions, function_numbers, inputs, adders, sums, checkpoints) =
+            Default::default();
         let (gates, sites, site) = (vec![NO_GATE], vec![None], None);
         Self {
             gates,
@@ -66,6 +69,7 @@ impl Default for Circuit {
             function_numbers,
             inputs,
             adders,
+            sums,
             program_start: 1,
             sites,
             site,
@@ -203,12 +207,15 @@ impl Circuit {
     }
 
     /// Keeps `adder`, unless it has come down to wires.
-    pub(crate) fn note(&mut self, adder: Adder) {
+    fn note(&mut self, adder: Adder) {
         let latest_operand = adder.operands.iter().map(|it| it.node()).max();
         for node in [adder.sum, adder.carry].map(Bit::node) {
             if Some(node) > latest_operand {
                 self.adders.entry(node).or_insert(adder);
             }
+        }
+        if Some(adder.sum.node()) > latest_operand {
+            self.sums.entry(adder.sum).or_insert(adder);
         }
     }
 

@@ -59,6 +59,17 @@ impl Circuit {
 
     fn first_stray(&self, claim: &[[Bit; 2]], hashes: &[u64]) -> Option<u32> {
         let expected = FxHashSet::from_iter(&hashes[1..self.program_start]);
+        // A rare fault shows exactly: as the first value that matches on all inputs but this one.
+        let usual = self.signatures(&[], false, &[]).ok()?.hashes;
+        let usually_expected = FxHashSet::from_iter(&usual[1..self.program_start]);
+        let slips = |&it: &usize| {
+            usual[it] != 0
+                && usually_expected.contains(&usual[it])
+                && !expected.contains(&hashes[it])
+        };
+        if let Some(node) = (self.program_start..self.len()).find(slips) {
+            return self.sites[node];
+        }
         let matches = (self.program_start..self.len())
             .filter(|&it| hashes[it] != 0 && expected.contains(&hashes[it]));
         let leads_to_a_match = self.cone(&Vec::from_iter(matches.map(Bit::of)));

@@ -24,6 +24,7 @@
 //! | `run` | [`workbench::measure_all`], beside the [`published`] figures |
 //! | `profile` | [`workbench::Inspection`] |
 //! | `verify` | [`workbench::Verifier`] |
+//! | `prove` | [`workbench::Proof`] |
 //! | `timing` | [`workbench::Timing`] |
 //! | `leak` | [`workbench::LeakTest`] |
 //! | `export` | [`workbench::export`], with the [`templates`] |

@@ -14,6 +14,7 @@ mod commands {
     mod init;
     mod leak;
     mod profile;
+    mod prove;
     mod run;
     mod schema;
     mod shell;

@@ -30,6 +30,7 @@
 //! | --- | --- |
 //! | Where do its cycles and bytes go? | [`Inspection`] |
 //! | Is it right on a million cases? | [`Verifier`] |
+//! | Is it right on all? | [`Proof`] |
 //! | Do its cycles depend on secrets? | [`Timing`] |
 //! | Would its power draw give them away? | [`LeakTest`] |
 //! | What does it do, step by step? | [`Debugger`] |

@@ -71,7 +71,13 @@ impl Circuit {
                 sweep.patterns.split_off(sweep.patterns.len().saturating_sub(MOST_PATTERNS));
             let mut proved = Vec::new();
             site = sweep.open.iter().find_map(|pair| self.sites[pair[0].node()]);
-            for &pair in sweep.open.iter().filter(|[a, b]| a != b).take(MOST_SEARCHES) {
+            // A fault can also take some rounds to spread, while pairs beside it still merge.
+            let pairs = sweep
+                .open
+                .iter()
+                .take(MOST_SEARCHES)
+                .chain(sweep.forgotten.iter().rev().take(MOST_SEARCHES));
+            for &pair in pairs.filter(|[a, b]| a != b) {
                 if found.is_empty() && proved.is_empty() {
                     match search(
                         &sweep.reduced,
@@ -101,8 +107,13 @@ impl Circuit {
 fn search(circuit: &Circuit, pair: [Bit; 2], goes_on: &dyn Fn() -> bool) -> Answer {
     let has =
         |kind: &Option<Input>| kind.is_none_or(|kind| circuit.inputs.iter().any(|it| it.1 == kind));
-    let effort =
-        |fixed| Effort { gates: SEARCH_GATES, conflicts: SEARCH_CONFLICTS, fixed, goes_on };
+    let effort = |fixed| Effort {
+        gates: SEARCH_GATES,
+        stops_at_shared: false,
+        conflicts: SEARCH_CONFLICTS,
+        fixed,
+        goes_on,
+    };
     let tries = [Some(Input::Key), None].into_iter().filter(has).take_while(|_| goes_on());
     let mut answers = tries.map(|fixed| sat::compare(circuit, pair, effort(fixed)));
     answers.find(|answer| !matches!(answer, Answer::Unknown)).unwrap_or(Answer::Unknown)

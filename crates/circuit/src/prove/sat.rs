@@ -1,6 +1,6 @@
 //! Asking a SAT solver for values that tell two bits apart.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use batsat::{Callbacks, ClauseKind, Lit, Solver, SolverInterface, SolverOpts, lbool};
 use fastrand::Rng;
@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 use crate::bit::Bit;
 use crate::circuit::{Circuit, Input};
 use crate::function::members;
+
+/// Trying a guess runs the whole circuit, which is dear beside a smaller search.
+const FEWEST_GATES_TO_GUESS: usize = 1024;
 
 pub enum Answer {
     Equal,
@@ -22,6 +25,8 @@ pub enum Answer {
 pub struct Effort<'a> {
     /// Only so many gates are looked at, latest first. The nodes before them may have any values.
     pub gates: usize,
+    /// Whether a node that both are computed from may have any value too.
+    pub stops_at_shared: bool,
     pub conflicts: usize,
     /// These inputs get random values. That can lead to a difference, but never to a proof.
     pub fixed: Option<Input>,
@@ -46,16 +51,38 @@ impl Callbacks for Budget<'_> {
     }
 }
 
-pub fn compare(circuit: &Circuit, pair: [Bit; 2], effort: Effort<'_>) -> Answer {
-    let (mut leaves, mut gates) = (BTreeSet::from(pair.map(Bit::node)), Vec::new());
-    leaves.insert(0);
-    while let Some(&latest) =
-        leaves.last().filter(|&&it| circuit.definition(it).is_some() && gates.len() < effort.gates)
-    {
-        leaves.remove(&latest);
-        leaves.extend(circuit.reads(latest));
-        gates.push(latest);
+/// At most `most` of the gates that `pair` is computed from, latest first, and the nodes that they read.
+fn window(
+    circuit: &Circuit,
+    pair: [Bit; 2],
+    most: usize,
+    stops_at_shared: bool,
+) -> (Vec<usize>, BTreeSet<usize>) {
+    const BOTH: u8 = 3;
+    let (mut gates, mut leaves) = (Vec::new(), BTreeSet::from([0]));
+    // Each node that is still to be looked at, with a bit for each of the two that reads it.
+    let mut waiting = BTreeMap::from([(pair[0].node(), 1), (pair[1].node(), 2)]);
+    while let Some((node, sides)) = waiting.pop_last() {
+        if gates.len() == most
+            || circuit.definition(node).is_none()
+            || stops_at_shared && sides == BOTH
+        {
+            leaves.insert(node);
+        } else {
+            circuit.reads(node).for_each(|read| *waiting.entry(read).or_default() |= sides);
+            gates.push(node);
+        }
     }
+    (gates, leaves)
+}
+
+/// Whether `bit` takes fewer than `most` gates.
+pub fn is_shallow(circuit: &Circuit, bit: Bit, most: usize) -> bool {
+    window(circuit, [bit; 2], most, false).0.len() < most
+}
+
+pub fn compare(circuit: &Circuit, pair: [Bit; 2], effort: Effort<'_>) -> Answer {
+    let (gates, leaves) = window(circuit, pair, effort.gates, effort.stops_at_shared);
     let budget = Budget { conflicts_left: effort.conflicts, goes_on: effort.goes_on };
     let mut solver = Solver::new(SolverOpts::default(), budget);
     // It first decides the variables that were made last, and so works back from the pair.
@@ -86,15 +113,21 @@ pub fn compare(circuit: &Circuit, pair: [Bit; 2], effort: Effort<'_>) -> Answer 
     }
 
     let is_whole = leaves.iter().all(|&node| circuit.definition(node).is_none());
-    match solver.solve_limited(&[]) {
-        answer if answer == lbool::FALSE && effort.fixed.is_none() => Answer::Equal,
-        answer if answer == lbool::TRUE && is_whole => {
-            let value = |(input, chosen): (&(usize, Input), bool)| match literals.get(&input.0) {
-                Some(&literal) => solver.value_lit(literal) == lbool::TRUE,
-                None => chosen && input.1 != Input::Flaw,
-            };
-            Answer::Differ(circuit.inputs.iter().zip(chosen).map(value).collect())
-        }
-        _ => Answer::Unknown,
+    let answer = solver.solve_limited(&[]);
+    if answer == lbool::FALSE && effort.fixed.is_none() {
+        return Answer::Equal;
     }
+    // The values of some inputs, such as a tag's, may be enough whatever the nodes before them are.
+    if answer == lbool::TRUE && (is_whole || gates.len() >= FEWEST_GATES_TO_GUESS) {
+        let value = |(input, chosen): (&(usize, Input), bool)| match literals.get(&input.0) {
+            Some(&literal) => solver.value_lit(literal) == lbool::TRUE,
+            None => chosen && input.1 != Input::Flaw,
+        };
+        let inputs = Vec::from_iter(circuit.inputs.iter().zip(chosen).map(value));
+        let is_shown = |values: Vec<u8>| values[0] != values[1];
+        if is_whole || is_shown(circuit.evaluate(&inputs).of(&pair.map(|bit| [bit; 8]))) {
+            return Answer::Differ(inputs);
+        }
+    }
+    Answer::Unknown
 }

@@ -87,6 +87,7 @@ fn no_way_proves_a_false_pair_and_each_proves_some_true_ones() {
             }
             let effort = Effort {
                 gates: random.usize(..200),
+                stops_at_shared: random.bool(),
                 conflicts: 1000,
                 fixed: None,
                 goes_on: &|| true,

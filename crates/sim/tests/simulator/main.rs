@@ -1,6 +1,7 @@
 //! The simulator, against the manual, against itself and against libsimavr.
 
 mod cases;
+mod circuits;
 mod compiled;
 mod cores;
 mod cycles;

@@ -11,6 +11,7 @@ use super::core::{Engine, Exit};
 use super::meeting::{depth_change, meeting_point};
 use super::path::Split;
 use super::{Executor, Path, Reason, Unproven};
+use crate::bus::Memory;
 use crate::graph::Value;
 use crate::semantics::execute;
 use crate::sequencer::{Next, Via};
@@ -190,6 +191,9 @@ impl<'g> Executor<'g> {
             }
         }
         let (path, depth) = met.ok_or(apart)?;
+        for number in 0..32 {
+            self.graph.borrow_mut().note_site(path.bus.memory.register(number).term, pc);
+        }
         Ok((Path { condition: fork.condition, ..path }, depth))
     }
 
