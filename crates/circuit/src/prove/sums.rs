@@ -79,12 +79,13 @@ pub fn are_equal(circuit: &Circuit, places: &[Bit], pair: [Bit; 2]) -> bool {
     let is_ambiguous =
         pair.iter().any(|it| circuit.sums.contains_key(it) && circuit.sums.contains_key(&!*it));
     let is_arithmetic = pair.iter().any(|it| circuit.adders.contains_key(&it.node()));
-    is_arithmetic
-        && (cancels(circuit, places, pair)
-            || is_ambiguous && cancels(circuit, places, pair.map(|it| !it)))
+    let holds = |pair| [false, true].into_iter().any(|it| cancels(circuit, places, pair, it));
+    is_arithmetic && (holds(pair) || is_ambiguous && holds(pair.map(|it| !it)))
 }
 
-fn cancels(circuit: &Circuit, places: &[Bit], [a, b]: [Bit; 2]) -> bool {
+/// The complement of a sum's bit comes from adding a constant's lowest 1, or from subtracting the
+/// sum. In the top column the two are equal, but they give its carries opposite signs.
+fn cancels(circuit: &Circuit, places: &[Bit], [a, b]: [Bit; 2], is_subtracting: bool) -> bool {
     let form = || Form { places, constant: 0, terms: BTreeMap::new() };
     let (mut column, mut proof) = (
         form(),
@@ -95,7 +96,9 @@ fn cancels(circuit: &Circuit, places: &[Bit], [a, b]: [Bit; 2]) -> bool {
     // The latest goes first, so an operand that both have cancels before it is taken apart.
     for _ in 0..MOST_SUMS {
         let Some(bits) = column.take_latest(|bit| sum_of(circuit, bit).is_some()) else { break };
-        let (operands, weight) = proof.write_out_sum(bits[0]);
+        let (bit, weight) = bits[0];
+        let turns = !is_subtracting && !circuit.sums.contains_key(&bit);
+        let (operands, weight) = proof.write_out_sum((bit, if turns { -weight } else { weight }));
         operands.into_iter().for_each(|operand| column.add(operand, weight));
         bits[1..].iter().for_each(|&(bit, weight)| proof.rest.add(bit, weight));
     }
