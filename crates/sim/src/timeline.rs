@@ -40,11 +40,6 @@ impl Timeline {
         (Cycles((index / self.row_bytes) as u64), (index % self.row_bytes) as u8)
     }
 
-    /// The cycle that it has no row for yet.
-    pub fn end(&self) -> Cycles {
-        self.time(self.samples.len()).0
-    }
-
     /// Adds rows up to and past `cycle`, unless that would be too many.
     #[inline]
     pub fn reach(&mut self, cycle: Cycles) -> bool {

@@ -98,3 +98,11 @@ fn every_json_field_has_its_type() {
 fn every_json_field_of_the_ports_has_its_type() {
     assert_fields(include_str!("0.1.0/json-ports.txt"));
 }
+
+/// A private field can take these away.
+const _: () = {
+    use std::panic::{RefUnwindSafe, UnwindSafe};
+    const fn keeps_its_auto_traits<T: Send + Sync + UnwindSafe + RefUnwindSafe>() {}
+    keeps_its_auto_traits::<(sim::Machine, sim::Program, sim::Script, sim::Lanes)>();
+    keeps_its_auto_traits::<workbench::program::Loaded>();
+};

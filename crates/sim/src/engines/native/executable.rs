@@ -6,6 +6,8 @@
 
 #![allow(unsafe_code, reason = "translated code is called through a pointer")]
 
+use std::panic::AssertUnwindSafe;
+
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -38,8 +40,8 @@ type Entry = unsafe extern "C" fn(*mut Frame, *mut State, Cost) -> Cost;
 
 pub struct Executable {
     entry: Entry,
-    /// It owns the memory that `entry` is in.
-    module: Option<JITModule>,
+    /// It owns the memory that `entry` is in. Nothing reads it, so no panic can leave it half changed.
+    module: Option<AssertUnwindSafe<JITModule>>,
 }
 
 // SAFETY: the code is never changed, and the module is touched only to free it.
@@ -56,7 +58,7 @@ impl Executable {
         // SAFETY: it has this signature, in the host's C convention.
         let entry =
             unsafe { std::mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) };
-        Some(Self { entry, module: Some(module) })
+        Some(Self { entry, module: Some(AssertUnwindSafe(module)) })
     }
 
     /// Gives the word that it left off at, and what it spent. `code` and `blocks` must be those that
@@ -83,7 +85,7 @@ impl Executable {
 impl Drop for Executable {
     fn drop(&mut self) {
         // SAFETY: a run borrows `self`, so none is going on.
-        self.module.take().into_iter().for_each(|module| unsafe { module.free_memory() });
+        self.module.take().into_iter().for_each(|module| unsafe { module.0.free_memory() });
     }
 }
 

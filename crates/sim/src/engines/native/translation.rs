@@ -85,8 +85,9 @@ impl Translation {
         timeline: &mut Timeline,
         now: Cycles,
     ) -> Cycles {
+        let (first_without_row, _) = timeline.time(timeline.samples.len());
         let (start, end) =
-            (timeline.index((now, 0)), end.min(state.sequencer.cycles + (timeline.end() - now)));
+            (timeline.index((now, 0)), end.min(state.sequencer.cycles + (first_without_row - now)));
         let rows = [&mut timeline.samples, &mut timeline.addresses];
         self.run_filling(code, state, end, rows.map(|rows| &mut rows[start..]))
     }
