@@ -1,35 +1,41 @@
-; PRINCE on one block, sliced against itself.
+; PRINCE on one block, with two nibbles to a byte and no ShiftRows.
 ;
-; The state is a square of nibbles: nibble 4c + r is in row r and column c. M'
-; treats the columns almost alike, so two of them can share registers as two
-; blocks do in nibble-slicing. A row is a pair of registers:
+; The state is a square of nibbles: nibble 4c + r is in row r and column c. A byte
+; holds two nibbles that are two rows apart, and one lookup substitutes both.
+; ShiftRows moves them two columns apart, and the next ShiftRows brings them back
+; together. So the bytes are never taken apart, and M' meets them in two forms:
 ;
-;     row     column 0 | column 2         row+1   column 1 | column 3
+; Diagonal. Each half of a byte is in its own column, so M' is XORs and masks on
+; whole registers, as in nibble-slicing. A "row" is a pair of registers, named
+; for its high halves. With (row, column) for a nibble, row r is
 ;
-; M' is then XORs and masks on whole rows, and one lookup in a 256-byte table
-; substitutes two nibbles. ShiftRows turns a row by two with a swap of each
-; register. To turn it by one or three, it swaps one register and crosses the
-; two over, which is only a choice of where the lookups put their results.
+;     first   (r, 0) | (r + 2, 2)         second   (r, 3) | (r + 2, 1)
+;
+; Upright. A column is two bytes, and is mixed by three XORs, a swap and a mask.
+; The tables on either side do the rest of M', which stays within a byte.
+;
+; Going forward, the second register of row r and the first of row r + 1 make up
+; a column. Exchanging first and second mirrors the square, which leaves M' as it
+; is and turns ShiftRows into its inverse. So both halves of the cipher are made
+; from the same macros:
+;
+;     three times   S, upright M', S, diagonal M'
+;     three times   1/S, upright M', 1/S, and but for the last time diagonal M'
 ;
 ; A lookup must copy its index to ZL anyway. Loading a key byte there and XORing
 ; the state into it adds the key for the price of the load. So setup moves each
-; round key through the linear steps, to just after M' and just before a lookup:
-;
-;     K0, S
-;     five times    M', 1/ShiftRows(Ki), S, ShiftRows
-;     M', 1/S
-;     five times    1/ShiftRows, M', M'(1/ShiftRows(Ki)), 1/S
-;     K11
-;
-; Ki includes its round constant. Decryption is the same code with K11 to K0,
-; and since a key's form depends on its half, the context has both lists.
+; round key Ki, with its constant, through the linear steps to just before a
+; lookup. That makes it 1/ShiftRows(Ki) in the first half, and M' of this in the
+; second. Decryption is the same code with K11 to K0, and since a key's form
+; depends on its half, the context has both lists.
 ;
 ; setup      in: key r2..r17, most significant byte first; Y points to 192 bytes
 ;            out: the context, there    clobbers: r0..r27, Y, Z, flags
-; encrypt,   in: block r18, r20, r19, r21, r22, r24, r23, r25, most significant
+; encrypt,   in: block r20, r19, r18, r27, r25, r26, r21, r24, most significant
 ; decrypt    byte first; context at Y
-;            out: the same registers    clobbers: r0, X, Y, Z, flags
+;            out: the same registers    clobbers: r0, r22, r23, Y, Z, flags
 
+#include "../pointers.inc"
 #include "tables.inc"
 
 #define HALF_BYTES 48       /* an outer key and five round keys */
@@ -41,25 +47,95 @@
 #define row1 22
 #define row3 24
 #define temp 26
-#define stop 0              /* YL at the end of this half's keys */
+#define stop 0              /* YL when the loop is to end */
 
-#include "../pointers.inc"
-
-; The block's bytes, in the places from which `transpose` makes rows of them.
-#define BLOCK row0, row2, row0+1, row2+1, row1, row3, row1+1, row3+1
-
-; Where M' leaves the rows. The next lookups bring them back.
+; Where the diagonal M' leaves the rows, and the pair that is then free. The
+; lookups after the upright M' bring them back.
 #define mixed0 row2
 #define mixed1 row3
 #define mixed2 temp
 #define mixed3 row0
+#define spare  row1
+
+; The block's bytes, in the places from which `stand_upright` starts.
+#define BLOCK mixed0, mixed3+1, mixed3, mixed2+1, mixed1+1, mixed2, mixed0+1, mixed1
+
+; Which register of a pair is its first and which its second, in each half.
+#define FORWARD  0, 1
+#define BACKWARD 1, 0
+
+; An output bit of M' is the XOR of three of the four bits in its position in its
+; column: that is, the sum of all four and the one left out. With a, b, c, d for
+; the rows, and a nibble written as its positions 0 to 3, the bits left out are
+;
+;     row 0   a b c d      row 1   d a b c      row 2   c d a b      row 3   b c d a
+;
+; Position 0 is the top bit in columns 0 and 3, and the next in columns 1 and 2.
+;
+; So in each position of an upright column, M' does three things.
+;
+; 1. It may exchange the halves of a byte. The tables before it do that, in these
+;    bits of a column's leading byte and of its trailing byte, a row further down.
+#define TURN_LEADING  0x6
+#define TURN_TRAILING 0x3
+;
+; 2. It adds the sum to all four bits. With w for the XOR of the two bytes, the
+;    sum is w ^ swap(w), in both halves.
+;
+; 3. In every other position it exchanges the bytes, which is to add w to both.
+;
+; Where the bytes are exchanged, 2 and 3 together just add swap(w). In the other
+; bits, the tables before "fold" a byte h|l into h|h^l, and the table after unfolds
+; it. The high half of swap(w) is then the sum, and the low half needs nothing.
+#define FOLDED 0xa
+
+.macro fold_entry
+    .set .Lentry, .Lentry ^ ((.Lentry >> 4) & FOLDED)
+.endm
+
+.macro substitute_entry invert
+    prince_sbox .Lupper, (.Lentry>>4), \invert
+    prince_sbox .Llower, (.Lentry&15), \invert
+    .set .Lentry, (.Lupper << 4) | .Llower
+.endm
+
+.macro folding_table invert, turn
+    .set .Lindex, 0
+    .rept 256
+        .set .Lentry, .Lindex
+        substitute_entry \invert
+        .set .Lentry, .Lentry ^ (((.Lupper ^ .Llower) & \turn) * 0x11)
+        fold_entry
+        .byte .Lentry
+        .set .Lindex, .Lindex + 1
+    .endr
+.endm
+
+.macro unfolding_table invert
+    .set .Lindex, 0
+    .rept 256
+        .set .Lentry, .Lindex
+        fold_entry              ; folding is its own inverse
+        substitute_entry \invert
+        .byte .Lentry
+        .set .Lindex, .Lindex + 1
+    .endr
+.endm
 
     .section .progmem.sboxes,"a",@progbits
     .balign 256
-sbox_table:
-    squared_table 0
-inverse_sbox_table:
-    squared_table 1
+sbox_leading:
+    folding_table 0, TURN_LEADING
+sbox_trailing:
+    folding_table 0, TURN_TRAILING
+sbox_unfolding:
+    unfolding_table 0
+inverse_sbox_leading:
+    folding_table 1, TURN_LEADING
+inverse_sbox_trailing:
+    folding_table 1, TURN_TRAILING
+inverse_sbox_unfolding:
+    unfolding_table 1
 
     .section .progmem.round_constants,"a",@progbits
 round_constants:                ; RC1 to RC5
@@ -81,54 +157,60 @@ alpha:                          ; setup reads on from RC5 into it
     swap \row+1
 .endm
 
-.macro cross row
-    movw temp, \row
-    mov \row, temp+1
-    mov \row+1, temp
+; Exchanges the low nibbles of a pair with those of two other registers.
+.macro exchange_low_nibbles pair, partner0, partner1, scratch
+    movw \scratch, \pair
+    eor \scratch, \partner0
+    eor \scratch+1, \partner1
+    andi \scratch, 0x0f
+    andi \scratch+1, 0x0f
+    eor_row \pair, \scratch
+    eor \partner0, \scratch
+    eor \partner1, \scratch+1
 .endm
 
-; Turns bytes h:l in `upper` and H:L in `lower` into h:H and l:L, or back again.
-.macro transpose_rows upper, lower
-    swap_row \lower
-    movw temp, \upper
-    eor_row temp, \lower
-    andi temp, 0x0f
-    andi temp+1, 0x0f
-    eor_row \upper, temp
-    eor_row \lower, temp
-    swap_row \lower
+; The block's bytes have neighbouring rows. This pairs rows that are two apart, as
+; if a diagonal M' and ShiftRows had just been done.
+.macro stand_upright
+    swap_row mixed1
+    swap_row mixed3
+    exchange_low_nibbles mixed0, mixed3+1, mixed1, spare
+    exchange_low_nibbles mixed2, mixed1+1, mixed3, spare
+    swap mixed1
+    swap mixed3
 .endm
 
-.macro transpose
-    transpose_rows row0, row1
-    transpose_rows row2, row3
+; Mixes two upright columns, which each have a byte in `pair`.
+.macro mix_two_columns pair, first, second, partner_of_first, partner_of_second
+    eor \pair+\first, \partner_of_first     ; w
+    eor \pair+\second, \partner_of_second
+    movw spare, \pair
+    swap_row spare
+    andi spare, 0xff ^ FOLDED
+    andi spare+1, 0xff ^ FOLDED
+    eor \partner_of_first, spare+\first
+    eor \partner_of_second, spare+\second
+    eor \pair+\first, \partner_of_first
+    eor \pair+\second, \partner_of_second
 .endm
 
-; What is left of ShiftRows, or of its inverse, once rows 1 and 3 are crossed.
-.macro finish_shift_rows inverse
-    swap row1+1-\inverse
-    swap_row row2
-    swap row3+\inverse
+.macro mix_upright first, second
+    mix_two_columns mixed0, \first, \second, mixed3+\second, mixed1+\first
+    mix_two_columns mixed2, \first, \second, mixed1+\second, mixed3+\first
 .endm
 
-; Keeps positions p and q of each nibble of a row. Position 0 is the top bit in
-; columns 0 and 3, and the next in columns 1 and 2: M' has no other difference.
+; Keeps positions p and q of each nibble of a row.
 .macro keep row, p, q
     .set .Louter, (8 >> \p) | (8 >> \q)
     .set .Linner, (8 >> ((\p + 1) & 3)) | (8 >> ((\q + 1) & 3))
     andi \row, (.Louter << 4) | .Linner
-    andi \row+1, (.Linner << 4) | .Louter
+    andi \row+1, (.Louter << 4) | .Linner
 .endm
 
-; M' on rows a, b, c, d. An output bit is the XOR of three of the four bits in
-; its position: that is, the sum of all four and the one left out. Writing a
-; nibble as its positions 0 to 3, the bits left out are
-;
-;     row 0   a b c d      row 1   d a b c      row 2   c d a b      row 3   b c d a
-;
-; Only row 1 is put together. The others follow from the differences between
-; rows, which are at hand on the way. A computer search found the sequence.
-.macro mix
+; M' on diagonal rows a, b, c, d. Of the bits left out, only those of row 1 are put
+; together. The others follow from the differences between rows, which are at hand
+; on the way. A computer search found the sequence.
+.macro mix_diagonal
     eor_row row0, row2          ; s = a ^ c
     eor_row row3, row1          ; t = b ^ d
     movw temp, row3
@@ -151,7 +233,7 @@ alpha:                          ; setup reads on from RC5 into it
 .endm
 
 ; Substitutes by the table at ZH, after adding the next key byte if `keyed`.
-.macro substitute target, source, keyed
+.macro substitute target, source, keyed=1
     .if \keyed
         ld ZL, Y+
         eor ZL, \source
@@ -161,22 +243,48 @@ alpha:                          ; setup reads on from RC5 into it
     lpm \target, Z
 .endm
 
-; In this order, each row goes to registers that have just been read.
-.macro substitute_and_cross keyed
-    substitute row1+1, mixed1, \keyed
-    substitute row1, mixed1+1, \keyed
-    substitute row3+1, mixed3, \keyed
-    substitute row3, mixed3+1, \keyed
-    substitute row0, mixed0, \keyed
-    substitute row0+1, mixed0+1, \keyed
-    substitute row2, mixed2, \keyed
-    substitute row2+1, mixed2+1, \keyed
+.macro substitute_and_fold leading, trailing, first, second, keyed=1
+    ldi ZH, hi8(\leading)
+    .irp row, mixed0, mixed1, mixed2, mixed3
+        substitute \row+\second, \row+\second, \keyed
+    .endr
+    ldi ZH, hi8(\trailing)
+    .irp row, mixed0, mixed1, mixed2, mixed3
+        substitute \row+\first, \row+\first, \keyed
+    .endr
 .endm
 
-.macro count_five_rounds
-    ldi temp, 5 * 8
-    add temp, YL
-    mov stop, temp
+; Each byte goes where ShiftRows wants it, in an order that overwrites only what
+; has been read. The comments give its rows and its column, going forward.
+.macro unfold_and_substitute table, first, second
+    ldi ZH, hi8(\table)
+    substitute row1+\second, mixed3+\second ; 1|3 of 0
+    substitute row1+\first, mixed2+\second  ; 1|3 of 1
+    substitute row0+\second, mixed0+\second ; 0|2 of 3
+    substitute row2+\second, mixed3+\first  ; 0|2 of 1
+    substitute row0+\first, mixed0+\first   ; 0|2 of 0
+    substitute row2+\first, mixed1+\second  ; 2|0 of 2
+    substitute row3+\second, mixed2+\first  ; 1|3 of 2
+    substitute row3+\first, mixed1+\first   ; 3|1 of 3
+.endm
+
+; Columns 1 and 2 were mixed as if they were 0 and 3, which only moves their results
+; by a row. That leaves a byte of each with its halves the wrong way round.
+.macro turn_inner_columns first, second
+    swap row2+\second
+    swap row3+\second
+.endm
+
+.macro stop_after_keys count
+    ldi ZL, 8 * \count
+    add ZL, YL
+    mov stop, ZL
+.endm
+
+.macro add_last_key target, source
+    ld \target, Y+
+    ld \target+1, Y+
+    eor_row \target, \source
 .endm
 
     .section .text.encrypt,"ax",@progbits
@@ -190,70 +298,89 @@ decrypt:
     .global encrypt
     .type encrypt, @function
 encrypt:
-    ldi ZH, hi8(sbox_table)
+    stop_after_keys 6
+from_block:
+    stand_upright
 
-first_key_and_sbox:
-    .irp byte, BLOCK
-        substitute \byte, \byte, 1
-    .endr
-
-to_rows:
-    transpose
-    count_five_rounds
-
-forward_mix:
-    mix
-
-forward_key_and_sbox:
-    substitute_and_cross 1
-
-shift_rows:
-    finish_shift_rows 0
+forward_fold:
+    substitute_and_fold sbox_leading, sbox_trailing, FORWARD
+forward_upright_mix:
+    mix_upright FORWARD
+forward_unfold:
+    unfold_and_substitute sbox_unfolding, FORWARD
+forward_diagonal_mix:
+    turn_inner_columns FORWARD
+    mix_diagonal
     cpse YL, stop
-    rjmp forward_mix
+    rjmp forward_fold
 
-middle_mix:
-    mix
+middle_fold:                    ; the one lookup with no key before it
+    substitute_and_fold inverse_sbox_leading, inverse_sbox_trailing, BACKWARD, 0
+    stop_after_keys 5
+    rjmp backward_upright_mix
 
-middle_sbox:
-    ldi ZH, hi8(inverse_sbox_table)
-    substitute_and_cross 0
-    count_five_rounds
-
-inverse_shift_rows:
-    finish_shift_rows 1
-
-backward_mix:
-    mix
-
-backward_key_and_sbox:
-    substitute_and_cross 1
+backward_diagonal_mix:
+    turn_inner_columns BACKWARD
+    mix_diagonal
+backward_fold:
+    substitute_and_fold inverse_sbox_leading, inverse_sbox_trailing, BACKWARD
+backward_upright_mix:
+    mix_upright BACKWARD
+backward_unfold:
+    unfold_and_substitute inverse_sbox_unfolding, BACKWARD
     cpse YL, stop
-    rjmp inverse_shift_rows
+    rjmp backward_diagonal_mix
 
-from_rows:
-    cross row1                  ; no ShiftRows follows the last lookups
-    cross row3
-    transpose
+    ; turn_inner_columns, then stand_upright in reverse. Two swaps of row3 cancel.
+to_block:
+    swap row2
+    swap row1
+    exchange_low_nibbles row0, row3+1, row1, temp
+    exchange_low_nibbles row2, row1+1, row3, temp
+    swap_row row1
+    swap_row row3
 
 last_key:
-    .irp byte, BLOCK
-        ld temp, Y+
-        eor \byte, temp
-    .endr
+    add_last_key mixed2, row2
+    add_last_key mixed0, row0
+    add_last_key mixed3, row3
+    add_last_key mixed1, row1
     ret
     .size encrypt, . - encrypt
 
 ; In setup. Each key word starts at its most significant byte.
-#define mirror 0            /* a pair: goes down one list as Y goes up the other */
-#define k0     2
-#define k1     10
+#define other 0             /* a pair: goes down one list as Y goes up the other */
+#define k0    2
+#define k1    10
 
-.macro store_rows rows:vararg
-    .irp row, \rows
-        st Y+, \row
-        st Y+, \row+1
-    .endr
+.macro exchange_lists
+    movw spare, YL
+    movw YL, other
+    movw other, spare
+.endm
+
+.macro move_mirrored target, source
+    mov \target, \source+1
+    mov \target+1, \source
+.endm
+
+; Stores two nibbles of a column as a folded byte. Diagonal rows have columns 0
+; and 3 in their high halves, and 1 and 2 in their low halves.
+.macro store_folded half, upper, lower
+    mov spare, \upper
+    mov spare+1, \lower
+    .ifc \half, high
+        swap spare+1
+    .else
+        swap spare
+    .endif
+    andi spare, 0xf0
+    andi spare+1, 0x0f
+    or spare+1, spare
+    swap spare
+    andi spare, FOLDED
+    eor spare+1, spare
+    st Y+, spare+1
 .endm
 
 ; The first half of one list and the second half of the other have the same
@@ -264,14 +391,15 @@ last_key:
     .type setup, @function
 setup:
     movw temp, YL
-    subi temp, lo8(-(2 * LIST_BYTES))
-    sbci temp+1, hi8(-(2 * LIST_BYTES))
-    movw mirror, temp
+    subi temp, lo8(-(2 * LIST_BYTES - 8))
+    sbci temp+1, hi8(-(2 * LIST_BYTES - 8))
+    movw other, temp
     rcall outer_key
 
 reflect_key:
-    adiw YL, LIST_BYTES - HALF_BYTES
-    movw mirror, YL
+    adiw YL, LIST_BYTES - HALF_BYTES - 8
+    movw other, YL
+    adiw YL, 8
     mov temp, k0+7
     lsr temp
     .irp byte, 0, 1, 2, 3, 4, 5, 6, 7
@@ -286,41 +414,78 @@ reflect_key:
     .endr
 
 outer_key:
-    movw ZL, mirror
-    sbiw ZL, 8
-    movw mirror, ZL
-    .irp byte, 0, 1, 2, 3, 4, 5, 6, 7
-        mov temp, k0+\byte
-        eor temp, k1+\byte
-        st Y+, temp
-        st Z+, temp
+    .set .Lbyte, 0
+    .irp byte, BLOCK
+        mov \byte, k0+.Lbyte
+        eor \byte, k1+.Lbyte
+        .set .Lbyte, .Lbyte + 1
+    .endr
+    movw ZL, other
+    .irp row, mixed2, mixed0, mixed3, mixed1
+        st Z+, \row
+        st Z+, \row+1
     .endr
     ldi ZL, lo8(round_constants)
     ldi ZH, hi8(round_constants)
+    rcall key_to_rows
+    rcall store_diagonal
+    set                         ; T: the key follows an upright M'
 
 forward_key:
-    .set .Lkey, k1
+    .set .Lbyte, 0
     .irp byte, BLOCK
         lpm \byte, Z+
-        eor \byte, .Lkey
-        .set .Lkey, .Lkey + 1
+        eor \byte, k1+.Lbyte
+        .set .Lbyte, .Lbyte + 1
     .endr
-    transpose
-    cross row1
-    cross row3
-    finish_shift_rows 1
-    store_rows row1, row3, row0, row2
+    rcall key_to_rows
+    rcall store_key
 
 backward_key:
-    mix
-    movw row1, YL               ; the one pair that M' leaves free
-    movw YL, mirror
+    move_mirrored row1, mixed1
+    move_mirrored row3, mixed3
+    move_mirrored row0, mixed0
+    move_mirrored row2, mixed2
+    mix_diagonal
+    exchange_lists
     sbiw YL, 8
-    movw mirror, YL
-    store_rows mixed1, mixed3, mixed0, mixed2
-    movw YL, row1
+    rcall store_key
+    sbiw YL, 8
+    exchange_lists
+
+next_key:
+    bld temp, 0
+    com temp
+    bst temp, 0
     ldi temp, lo8(alpha)
     cpse ZL, temp
     rjmp forward_key
+    ret
+
+    ; The upright form of a key is also the diagonal form of its 1/ShiftRows.
+key_to_rows:
+    stand_upright
+    ret
+
+    ; Stores the rows in the order and form of the lookups that will add them.
+store_key:
+    brts store_upright
+store_diagonal:
+    .irp side, 1, 0
+        .irp row, mixed0, mixed1, mixed2, mixed3
+            st Y+, \row+\side
+        .endr
+    .endr
+    ret
+
+store_upright:
+    store_folded high, mixed1, mixed3       ; 1|3 of column 0
+    store_folded low, mixed3+1, mixed1+1    ; 1|3 of 1
+    store_folded high, mixed0+1, mixed2+1   ; 0|2 of 3
+    store_folded low, mixed2+1, mixed0+1    ; 0|2 of 1
+    store_folded high, mixed0, mixed2       ; 0|2 of 0
+    store_folded low, mixed0, mixed2        ; 2|0 of 2
+    store_folded low, mixed3, mixed1        ; 1|3 of 2
+    store_folded high, mixed3+1, mixed1+1   ; 3|1 of 3
     ret
     .size setup, . - setup
