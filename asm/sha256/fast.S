@@ -204,7 +204,8 @@
     .set .Lfree, .Lnext_a & 28
 .endm
 
-; The part of a round before its constant: h + Sigma1 + Ch, in the free word.
+; The part of a round before its constant: h + Sigma1 + Ch, in the free word. The
+; terms of T1 are added in the standard's order, which keeps its proof short.
 .macro begin_round phase
     name_words \phase
     big_sigma_1 .Lfree, .Le
@@ -270,7 +271,7 @@
     call_round 1, \k1
     call_round 2, \k2
     .if .Lround % 16 == 12
-        set
+        set                     ; the next round's word is not ready, or there is none
     .endif
     call_round 3, \k3
     .set .Lround, .Lround + 4
