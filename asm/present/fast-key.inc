@@ -59,8 +59,8 @@
 .endm
 
 ; Moves the bytes after all, so that a loop finds the lowest in r0 again.
+; This is for 80-bit keys only.
 .macro straighten_key
-#if KEY_BITS == 80
     ; Five pairs make one cycle, however far they have turned.
     movw temp, 0
     .set .Lbyte, 0
@@ -69,13 +69,6 @@
         .set .Lbyte, KEY(.Lbyte)
     .endr
     movw .Lbyte, temp
-#else
-    .irp byte, 0, 2, 4, 6
-        movw temp, \byte
-        movw \byte, KEY(\byte)
-        movw KEY(\byte), temp
-    .endr
-#endif
     .set .Lturn, 0
 .endm
 

@@ -89,8 +89,8 @@
 .endm
 
 ; A page of 256 bytes, so that a byte in ZL is its own address. Each entry is
-; its index after the macro `first`, and then `second` if there is one.
-.macro byte_table name, first, second
+; its index after the macro `first`, and then any others.
+.macro byte_table name, first, second, third
     .balign 256
 \name:
     .set .Lindex, 0
@@ -98,6 +98,7 @@
         .set .Lentry, .Lindex
         \first
         \second
+        \third
         .byte .Lentry
         .set .Lindex, .Lindex + 1
     .endr

@@ -18,217 +18,232 @@
 ;       5     (z, x, y)     (x, z, y)   as round 1
 ;
 ; P0 exchanges the outer digits and P1 the first two, as in p0p1.S, and P2 the last
-; two. Round 32 is only a key, and finds the state in PRESENT's own order.
+; two. The very first round has its P1 after the table, not before. Round 32 is
+; only a key, and finds the state in PRESENT's own order.
 ;
-; Half of P1 and of P2 is free. Every round moves the state to the other of two
-; banks of registers, and can exchange whole bytes on the way: "cross" them.
-; A table can reorder the bits within a byte. That leaves one masked swap:
+; Little is left of P1 and P2, because two things are free. A key byte is loaded
+; where its sum is wanted, so adding a key can also move whole bytes. And a table
+; can reorder the bits within a byte:
 ;
-;     P1   swap_nibbles and cross, in either order
-;     P2   shuffle each byte (in round 4's table), cross, swap_bit_pairs, cross
+;     P1   exchange nibbles between rows; the key's addition then "crosses" the
+;          bytes, so that 1 and 4 change places, as do 3 and 6
+;     P2   exchange bits between the two bytes of each row. Even and odd bytes have
+;          tables of their own, before and after, so the bits need no shift.
 ;
-; Round 1's lookups do the last crossing of P2, and at the start that of P1, so its
-; key is stored without one. The circuit wants two rows inverted, and the round keys
-; do that for it.
+; The rows move among five register pairs, of which the lookups need the fifth, Z.
+; The circuit has some rows inverted, and the round keys make up for that.
 ;
 ; setup      in: key r9..r0, or r15..r0 for 128 bits, most significant byte
-;            first; Y points to 256 bytes    out: the 32 round keys, there
-;            clobbers: the key, r16, r18..r27, Y, Z, flags
-; encrypt,   in: block r25..r18, most significant byte first; Y points to the
-; decrypt    round keys    out: r25..r18    clobbers: r0, r10..r17, r26, r27, Y, Z, flags
+;            first; X points to 256 bytes    out: the 32 round keys, there
+;            clobbers: the key, r16..r25, X, Z, flags
+; encrypt,   in: block r25..r18, most significant byte first; X points to the
+; decrypt    round keys    out: r25..r18    clobbers: r0, X, Z, flags
 ;
 ; KEY_BITS: 80 or 128. Only setup differs.
+; TABLES_IN_SRAM: setup copies round 1's tables to two pages of SRAM, where each of
+;   encrypt's lookups is a cycle shorter.
 
-#ifndef KEY_BITS
-#define KEY_BITS 80
+#include "fast-prepared.inc"
+
+; Register pairs, each a row: an even byte and an odd one. In PRESENT's own order
+; they hold rows 0 to 3.
+#define a 18
+#define b 20
+#define c 22
+#define d 24
+
+#define EVEN 0
+#define ODD  1
+
+#if TABLES_IN_SRAM
+#define ROUND_1_LOAD ld
+#define ROUND_1_EVEN sram_sbox
+#define ROUND_1_ODD  sram_round_1_odd
+#else
+#define ROUND_1_LOAD lpm
+#define ROUND_1_EVEN sbox
+#define ROUND_1_ODD  round_1_odd
 #endif
 
-; Registers go by number, so that `home+1` is the second byte of that bank.
-#define home  18
-#define away  10
-#define temp  26
-#define stop  0     /* encrypt, decrypt: YL when the loop is to end */
-#define round 16    /* setup: the round number, times ROUND_STEP */
+.macro add_key to, from, pointer=X+
+    ld \to, \pointer
+    eor \to, \from
+.endm
 
-#include "fast-steps.inc"
-#include "fast-key.inc"
-
-    .section .progmem.sbox_tables,"a",@progbits
-    byte_table sbox, substitute_entry
-    byte_table shuffling_sbox, substitute_entry, shuffle_entry
-
-    .section .progmem.inverse_sbox_tables,"a",@progbits
-    byte_table inverse_sbox, unsubstitute_entry
-    byte_table inverse_shuffling_sbox, shuffle_entry, unsubstitute_entry
-
-; The key is loaded where the sum is wanted, so the move costs nothing.
-.macro add_next_key to, from
-    .irp byte, 0, 1, 2, 3, 4, 5, 6, 7
-        ld \to+\byte, Y+
-        eor \to+\byte, \from+\byte
+.macro add_key_in_place pointer, bytes:vararg
+    .irp byte, \bytes
+        ld temp, \pointer
+        eor \byte, temp
     .endr
 .endm
 
-.macro cross_and_add_next_key to, from
-    .irp byte, 0, 1, 2, 3, 4, 5, 6, 7
-        ld \to+\byte, Y+
-        eor \to+\byte, \from+CROSSED(\byte)
-    .endr
-.endm
-
-; Adds a key, looks up the sum and crosses. `pointer` is Y+ to take the key's bytes
-; upwards, and -Y to take them downwards.
-.macro table_round to, from, table, pointer, bytes:vararg
+.macro look_up table, bytes:vararg
     ldi ZH, hi8(\table)
     .irp byte, \bytes
-        ld ZL, \pointer
-        eor ZL, \from+\byte
-        lpm \to+CROSSED(\byte), Z
+        mov ZL, \byte
+        lpm \byte, Z
     .endr
+.endm
+
+; Adds a key to one byte of each of `rows`, and looks up the sums in page ZH.
+.macro add_key_and_look_up load, half, pointer, rows:vararg
+    .irp row, \rows
+        add_key ZL, \row+\half, \pointer
+        \load \row+\half, Z
+    .endr
+.endm
+
+; Exchanges the bits of `first` and `second` under `mask`, by XORing their
+; difference into both. `first` goes to `to` with its key added, so that its own
+; register can hold the difference, and nothing is copied.
+.macro exchange_and_add_key to, first, second, mask
+    add_key \to, \first
+    eor \first, \second
+    andi \first, \mask
+    eor \to, \first
+    eor \second, \first
+.endm
+
+.macro exchange_nibbles_and_add_key to, upper, lower
+    swap \lower
+    exchange_and_add_key \to, \upper, \lower, 0x0f
+    swap \lower
+.endm
+
+; P1 takes rows 0 to 3 from a, b, `row2` and d, and leaves them in d, `spare`, a and b.
+.macro p1_and_add_key row2, spare
+    exchange_nibbles_and_add_key \spare, b, a
+    exchange_nibbles_and_add_key \spare+1, d, \row2
+    exchange_nibbles_and_add_key b, b+1, a+1
+    exchange_nibbles_and_add_key b+1, d+1, \row2+1
+    add_key d, a
+    add_key d+1, \row2
+    add_key a, a+1
+    add_key a+1, \row2+1
 .endm
 
     .section .text.encrypt,"ax",@progbits
     .global encrypt
     .type encrypt, @function
 encrypt:
-    mov temp, YL
-    subi temp, -31 * 8
+    ldi temp, 31 * 8            ; the loop leaves the last key
+    add temp, XL
     mov stop, temp
-    swap_nibbles home
-    rjmp round_1_table
+first_round:
+    ldi ZH, hi8(ROUND_1_EVEN)
+    add_key_and_look_up ROUND_1_LOAD, EVEN, X+, b, d, a, c
+    add_key_and_look_up ROUND_1_LOAD, ODD, X+, b, d, a, c
+    p1_and_add_key c, temp
+    rjmp round_2_circuit
 
 round_4_table:
-    table_round home, away, shuffling_sbox, Y+, 0, 1, 2, 3, 4, 5, 6, 7
-exchange_p2:
-    swap_bit_pairs home
+    ldi ZH, hi8(round_4_even)
+    add_key_and_look_up lpm, EVEN, X+, b, d, a, c
+    ldi ZH, hi8(round_4_odd)
+    add_key_and_look_up lpm, ODD, X+, b, d, a, c
 
-round_1_table:
-    table_round away, home, sbox, Y+, 0, 1, 2, 3, 4, 5, 6, 7
+p2_and_round_1_table:
+    ldi ZH, hi8(ROUND_1_EVEN)
+    .irp row, b, d, a, c
+        exchange_and_add_key ZL, \row+EVEN, \row+ODD, P2_MASK
+        ROUND_1_LOAD \row+EVEN, Z
+    .endr
+    ldi ZH, hi8(ROUND_1_ODD)
+    add_key_and_look_up ROUND_1_LOAD, ODD, X+, b, d, a, c
 
-round_2_key:
-    add_next_key home, away
+round_2_key:                    ; rows go where the circuit will put them in order
+    .irp half, EVEN, ODD
+        add_key temp+\half, b+\half
+        add_key b+\half, d+\half
+        add_key d+\half, a+\half
+        add_key a+\half, c+\half
+    .endr
 round_2_circuit:
-    circuit home
-exchange_p1:
-    swap_nibbles home
+    substitute d, temp, a, b, c
 
-round_3_key:
-    cross_and_add_next_key away, home
+p1_and_round_3_key:
+    p1_and_add_key temp, c
 round_3_circuit:
-    circuit away
+    substitute d, c, a, b, temp
 
 next_four_rounds:
-    cpse YL, stop
+    cpse XL, stop
     rjmp round_4_table
 
 last_key:
-    add_next_key home, away
+    add_key_in_place X+, b, d, a, c, b+1, d+1, a+1, c+1
     ret
     .size encrypt, . - encrypt
 
-; The steps of encrypt, last first.
+; Takes rows 0 to 3 from d, temp, a and b, and leaves them in a, b, c and d.
+.macro undo_key_and_p1
+    add_key c+1, a+1, -X
+    add_key a+1, a, -X
+    add_key c, d+1, -X
+    add_key a, d, -X
+    add_key d+1, b+1, -X
+    add_key b+1, b, -X
+    add_key d, temp+1, -X
+    add_key b, temp, -X
+    swap_nibbles a
+.endm
+
+; The steps of encrypt, last first. Between the tables, each row stays where the
+; circuit left it: rows 0 to 3 are in d, c, a and b.
     .section .text.decrypt,"ax",@progbits
     .global decrypt
     .type decrypt, @function
 decrypt:
-    mov stop, YL
-    inc YH                      ; to the end of the round keys
+    ldi temp, 2 * 8             ; the loop leaves the first two keys
+    add temp, XL
+    mov stop, temp
+    inc XH                      ; to the end of the round keys
+    movw temp, a                ; the rows go where the loop has them
+    movw a, c
+    movw c, b
+    movw b, d
+    movw d, temp
     rjmp undo_round_4_key
 
-undo_p2:
-    swap_bit_pairs away
-undo_round_4_table:
-    ldi ZH, hi8(inverse_shuffling_sbox)
-    .irp byte, 0, 1, 2, 3, 4, 5, 6, 7
-        mov ZL, away+\byte
-        lpm home+CROSSED(\byte), Z
+undo_round_1_table:             ; backwards, the key before it is round 2's
+    ldi ZH, hi8(undo_1_odd)
+    add_key_and_look_up lpm, ODD, -X, a, d, b, c
+    ldi ZH, hi8(inverse_sbox)
+    add_key_and_look_up lpm, EVEN, -X, a, d, b, c
+undo_round_1_key:
+    add_key_in_place -X, a+1, d+1, b+1, c+1, a, d, b, c
+
+undo_p2_and_round_4_table:
+    ldi ZH, hi8(undo_4_odd)
+    .irp row, a, b, c, d
+        exchange_into_zl \row+ODD, \row+EVEN
+        lpm \row+ODD, Z
     .endr
+    look_up undo_4_even, a, b, c, d
+
 undo_round_4_key:
-    .irp byte, 7, 6, 5, 4, 3, 2, 1, 0
-        ld away+\byte, -Y
-        eor away+\byte, home+\byte
+    .irp half, ODD, EVEN
+        add_key temp+\half, a+\half, -X
+        add_key a+\half, d+\half, -X
+        add_key d+\half, b+\half, -X
+        add_key b+\half, c+\half, -X
     .endr
 
 undo_round_3_circuit:
-    inverse_circuit away
-undo_round_3_key:
-    .irp byte, 7, 6, 5, 4, 3, 2, 1, 0
-        ld home+CROSSED(\byte), -Y
-        eor home+CROSSED(\byte), away+\byte
-    .endr
-
-undo_p1:
-    swap_nibbles home
+    unsubstitute d, temp, a, b, c
+undo_round_3_key_and_p1:
+    undo_key_and_p1
 undo_round_2_circuit:
-    inverse_circuit home
-
-undo_round_1_table:             ; backwards, the key before it is round 2's
-    table_round away, home, inverse_sbox, -Y, 7, 6, 5, 4, 3, 2, 1, 0
-undo_round_1_key:
-    add_previous_key away
+    unsubstitute d, c, a, b, temp
 
 previous_four_rounds:
-    cpse YL, stop
-    rjmp undo_p2
+    cpse XL, stop
+    rjmp undo_round_1_table
 
-decrypted:
-    .irp byte, 0, 2, 4, 6
-        movw home+\byte, away+\byte
-    .endr
-    swap_nibbles home
+undo_first_round:
+    movw temp, c
+    undo_key_and_p1
+    look_up inverse_sbox, a, a+1, b, b+1, c, c+1, d, d+1
+    add_key_in_place -X, c+1, a+1, d+1, b+1, c, a, d, b
     ret
     .size decrypt, . - decrypt
-
-; Lays out each round key as the state that it will meet.
-    .section .text.setup,"ax",@progbits
-    .global setup
-    .type setup, @function
-setup:
-    ldi round, ROUND_STEP
-    ldi ZH, hi8(sbox)
-    copy_round_key home
-
-prepare_key_1:
-    rcall swap_key_nibbles
-    rcall store_and_advance
-prepare_key_2:
-    rcall slice_key
-    rcall store_and_advance
-prepare_key_3:                  ; P is P1 and then P0
-    rcall swap_key_nibbles
-    cross_in_place home
-    rcall slice_key
-    rcall store_and_advance
-prepare_key_4:
-    rcall store_and_advance
-    cpi round, 33 * ROUND_STEP
-    brne prepare_key_1
-    ret
-
-swap_key_nibbles:
-    swap_nibbles home
-    ret
-
-slice_key:                      ; P0, and the inversions
-    swap_single_bits home
-    swap_bit_pairs home
-    invert_for_circuit home
-    ret
-
-store_and_advance:
-    store_key home
-key_schedule:
-    count_and_rotate_key
-    straighten_key
-    mov ZL, KEY_TOP
-#if KEY_BITS == 80
-    lpm temp, Z                 ; take only the high nibble of the entry
-    eor temp, ZL
-    andi temp, 0xf0
-    eor KEY_TOP, temp
-#else
-    lpm KEY_TOP, Z
-#endif
-    copy_round_key home
-    ret
-    .size setup, . - setup

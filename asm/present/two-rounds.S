@@ -19,8 +19,8 @@
 ; A pass reads one 64-byte area and writes another: `slices`, and the caller's
 ; buffer. The 16th pass is round 31 and the last key, so the state ends where it
 ; began. Setup stores each pass's two round keys a group at a time, which lets
-; the four groups share one loop. The circuit wants two of its inputs inverted,
-; and the round keys do that for it.
+; the four groups share one loop. The circuits have some of their inputs and
+; results inverted, and the round keys make up for that.
 ;
 ; Blocks and key have their most significant byte first. Call slice before
 ; encrypt or decrypt, and unslice after it, each with Y at the same 64 bytes.
@@ -32,13 +32,14 @@
 
 #include "slices.inc"
 #include "circuits.inc"
+#include "fast-circuits.inc"
 
 ; Register pairs, by number: column b of rows 0 and 1, and of rows 2 and 3.
 #define upper(b) (2*(b))
 #define lower(b) (2*(b)+8)
 
 #define key_byte r20
-#define groups   r21    /* still to do in this pass */
+#define stop     r21    /* ZL, or YL to decrypt, when the pass is to end */
 #define pass     r22    /* 1..16 */
 #define inverted r20    /* in setup: the bits of a key byte to invert */
 #define SHORT_PASS 4    /* the bit that only pass 16 has */
@@ -51,17 +52,18 @@
     \action 3, lower(0)+1, lower(1)+1, lower(2)+1, lower(3)+1
 .endm
 
-.macro each_column action
-    .irp b, 0, 1, 2, 3
-        \action \b, upper(\b), upper(\b)+1, lower(\b), lower(\b)+1
-    .endr
+.macro each_column action       ; `substitute` has put them in another order
+    \action 0, upper(2), upper(2)+1, lower(2), lower(2)+1
+    \action 1, upper(3), upper(3)+1, lower(3), lower(3)+1
+    \action 2, upper(1), upper(1)+1, lower(1), lower(1)+1
+    \action 3, upper(0), upper(0)+1, lower(0), lower(0)+1
 .endm
 
 ; Runs `circuit` on all four rows, two at a time.
 .macro on_rows circuit
     .set .Lwide, 1
-    \circuit upper(0), upper(1), upper(2), upper(3)
-    \circuit lower(0), lower(1), lower(2), lower(3)
+    \circuit upper(0), upper(1), upper(2), upper(3), temp
+    \circuit lower(0), lower(1), lower(2), lower(3), temp
 .endm
 
 ; The actions. Each key byte serves two S-boxes.
@@ -88,7 +90,8 @@
 .endm
 
 ; This is circuit_on_rows for one column, with two copies fewer: the first two
-; are one movw, and bit 1 is free to use once it has been stored.
+; are one movw, and bit 1 is free to use once it has been stored. The
+; group's first store moves Y on by one, ready for the next group.
 .macro substitute_and_store number, x0, x1, x2, x3
     eor \x1, \x2
     movw temp, \x0
@@ -97,17 +100,21 @@
     or \x2, temp+1
     eor \x2, \x3
     eor \x0, \x2
-    std Y + 4*\number, \x0
+    .if \number == 0
+        st Y+, \x0
+    .else
+        std Y + 4*\number - 1, \x0
+    .endif
     eor \x1, \x0
     or temp, \x1
     eor temp+1, \x2
     eor temp, temp+1
-    std Y + 4*\number + 48, temp
+    std Y + 4*\number + 47, temp
     eor \x1, temp
-    std Y + 4*\number + 16, \x1
+    std Y + 4*\number + 15, \x1
     and \x1, temp
     eor \x2, \x1
-    std Y + 4*\number + 32, \x2
+    std Y + 4*\number + 31, \x2
 .endm
 
 .macro load_and_unsubstitute number, x0, x1, x2, x3
@@ -149,13 +156,14 @@ encrypt:
     ldi ZH, hi8(slices)
     ldi pass, 1
 encrypt_pass:
-    ldi groups, 4
+    ldi stop, 64
+    add stop, ZL
 encrypt_load:
     each_row load
 encrypt_first_key:
     each_row add_key
 encrypt_first_sboxes:
-    on_rows circuit_on_rows
+    on_rows substitute
 encrypt_second_key:
     each_column add_key
     sbrc pass, SHORT_PASS
@@ -163,11 +171,9 @@ encrypt_second_key:
 encrypt_second_sboxes:
     each_column substitute_and_store
 encrypt_next_group:
-    adiw YL, 1
-    dec groups
-    breq 1f
+    cpse ZL, stop
     rjmp encrypt_load
-1:  subi ZL, 64
+    subi ZL, 64
     sbci ZH, 0
     sbiw YL, 4
     exchange_areas
@@ -177,10 +183,9 @@ encrypt_next_group:
 encrypt_short_pass:
     each_column store_after_one_round
     adiw YL, 4
-    dec groups
-    breq 1f
+    cpse ZL, stop
     rjmp encrypt_load
-1:  ret
+    ret
     .size encrypt, . - encrypt
 
 ; The passes go backwards, and the groups within one forwards. A group needs its
@@ -195,7 +200,8 @@ decrypt:
     sbci XH, hi8(-(15 * 16 + 2))
     ldi pass, 16
 decrypt_pass:
-    ldi groups, 4
+    ldi stop, 64
+    add stop, YL
 decrypt_group:
     sbrs pass, SHORT_PASS
     rjmp decrypt_second_sboxes
@@ -208,7 +214,7 @@ decrypt_second_sboxes:
 decrypt_second_key:
     each_column add_key
 decrypt_first_sboxes:
-    on_rows inverse_circuit_on_rows
+    on_rows unsubstitute
 decrypt_first_key:
     sbiw XL, 4
     each_row add_key
@@ -216,10 +222,9 @@ decrypt_first_key:
 decrypt_store:
     each_row store
 decrypt_next_group:
-    dec groups
-    breq 1f
+    cpse YL, stop
     rjmp decrypt_group
-1:  sbiw ZL, 4
+    sbiw ZL, 4
     sbrs pass, SHORT_PASS
     rjmp 2f
     sbiw ZL, 12
@@ -253,8 +258,8 @@ decrypt_next_group:
     .type setup, @function
 setup:
     ldi round, 4
-    ldi inverted, 0x55
 store_first_key:
+    ldi inverted, 0x88          ; bit 3 of each row, for `substitute`
     .set .Loffset, 0
     .irp key, key2, key3, key4, key5, key6, key7, key8, key9
         mov r0, \key
@@ -268,12 +273,14 @@ update_key:
     sbrc round, 2               ; set in odd rounds
     rjmp store_first_key
 store_second_key:
+    ldi inverted, 0x55          ; bits 0 and 2 of each column
     sbrc round, 7               ; set at 4 * 32: no S-box follows the last key
     clr inverted
-    store_columns 2, key2, key4
     store_columns 3, key6, key8
-    store_columns 10, key3, key5
     store_columns 11, key7, key9
+    com inverted                ; `substitute` leaves columns 0 and 1 inverted
+    store_columns 2, key2, key4
+    store_columns 10, key3, key5
     adiw YL, 16
     sbrs round, 7
     rjmp update_key
