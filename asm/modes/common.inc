@@ -1,15 +1,19 @@
 ; What the C interface and the modes share.
 ;
-; avr-gcc passes the first four arguments in r25:r24, r23:r22, r21:r20 and
-; r19:r18. A function must keep r2..r17 and Y, and leave r1 zero.
-
-; The cipher works on a group of BLOCKS blocks at a time.
-#define GROUP_BYTES (BLOCKS * BLOCK_BYTES)
+; avr-gcc passes arguments in r25:r24, r23:r22 and so on downwards. A function
+; must keep r2..r17 and Y, and leave r1 zero.
 
 #define zero r1
 #define IO_SPL  0x3d
 #define IO_SPH  0x3e
 #define IO_SREG 0x3f
+
+; The stack depths above depend on the length of a return address.
+#ifdef __AVR_3_BYTE_PC__
+#define LONG_RETURNS 1
+#else
+#define LONG_RETURNS 0
+#endif
 
 ; Each function has its own section, so that --gc-sections can drop it.
 .macro begin_function name
@@ -58,80 +62,86 @@
 #endif
 .endm
 
-; Sets Y and SP to Y + `bytes`. An interrupt must not see half of the move.
-.macro move_frame bytes
-    subi r28, lo8(-(\bytes))
+; Sets a pair from r16 up to SP + `offset`.
+.macro point_at_stack low, high, offset
+    read_sp \low, \high
+    subi \low, lo8(-(\offset))
+    sbci \high, hi8(-(\offset))
+.endm
+
+; Sets SP to X, and changes r0. An interrupt must not see half of the move.
+.macro write_sp
 #if defined(__AVR_SP8__)
-    out IO_SPL, r28
+    out IO_SPL, r26
 #elif __AVR_ARCH__ >= 100
-    sbci r29, hi8(-(\bytes))
-    out IO_SPL, r28             ; newer cores now hold interrupts until SPH is written
-    out IO_SPH, r29
+    out IO_SPL, r26             ; newer cores now hold interrupts until SPH is written
+    out IO_SPH, r27
 #else
-    sbci r29, hi8(-(\bytes))
     in r0, IO_SREG
     cli
-    out IO_SPH, r29
+    out IO_SPH, r27
     out IO_SREG, r0             ; one more instruction runs before any interrupt
-    out IO_SPL, r28
+    out IO_SPL, r26
 #endif
 .endm
 
-; A mode keeps its arguments (ctx, chain, data, left) in registers that the
-; cipher's functions restore. `chain` points at the counter or the IV.
-#define mode_chunk   r9     /* how much of the data this pass takes */
-#define mode_ctx     r10
-#define mode_chain   r12
-#define mode_data    r14
-#define mode_left    r16
-#define mode_left_hi r17
-
-#define MODE_ARGUMENTS 0x0003fc00
-#define MODE_FRAME     0x30000200
-
-.macro keep_arguments
-    movw mode_ctx, r24
-    movw mode_chain, r22
-    movw mode_data, r20
-    movw mode_left, r18
+.macro move_sp bytes
+    point_at_stack r26, r27, \bytes
+    write_sp
 .endm
 
-; Starts a mode that has a buffer of one group on the stack, at Y + 1.
-.macro enter_with_buffer
-    save MODE_ARGUMENTS | MODE_FRAME
-    keep_arguments
-    read_sp r28, r29
-    move_frame -GROUP_BYTES
+; The glue of a large cipher spends flash on speed, as the cipher does.
+#if UNROLLED
+#define LOOP_STEP 8
+#else
+#define LOOP_STEP 1
+#endif
+
+.macro store_zero
+    st X+, zero
 .endm
 
-.macro leave_with_buffer
-    move_frame GROUP_BYTES
-    restore MODE_ARGUMENTS | MODE_FRAME
-    ret
+.macro push_zero
+    push zero
 .endm
 
-; Moves up to `most` from `left` to `chunk`, or goes to `done` if none is left.
-.macro take_chunk most, done
-    ldi r18, \most
-    cp mode_left, r18
-    cpc mode_left_hi, zero
-    brsh 8f
-    mov r18, mode_left
-    tst r18
-    breq \done
-8:  mov mode_chunk, r18
-    sub mode_left, r18
-    sbc mode_left_hi, zero
+; Runs the macro `step` `count` times. It changes Z.
+.macro repeat count, step
+    .if (\count) < 2 * LOOP_STEP
+        .rept \count
+            \step
+        .endr
+    .else
+        .rept (\count) % LOOP_STEP
+            \step
+        .endr
+        ldi r30, lo8((\count) / LOOP_STEP)
+        .if (\count) / LOOP_STEP > 255
+            ldi r31, hi8((\count) / LOOP_STEP)
+        .endif
+6:      .rept LOOP_STEP
+            \step
+        .endr
+        .if (\count) / LOOP_STEP > 255
+            sbiw r30, 1
+        .else
+            dec r30
+        .endif
+        brne 6b
+    .endif
 .endm
 
-; Runs `function` on the whole buffer. Blocks that are not in use hold junk,
-; which does no harm and saves the cipher from padding the group itself.
-.macro cipher_on_buffer function
-    movw r24, mode_ctx
-    movw r22, r28
-    subi r22, lo8(-(1))
-    sbci r23, hi8(-(1))
-    ldi r20, BLOCKS
-    clr r21
-    rcall \function
+; Zeroes the `bytes` at X.
+.macro wipe_bytes bytes
+    repeat \bytes, store_zero
+.endm
+
+; Zeroes the free stack down to `state` bytes beyond `harmless` others, if there
+; is any state. It changes r0, X and Z.
+.macro wipe_stack state, harmless=0
+    .if \state
+        read_sp r26, r27
+        repeat (\state)+(\harmless), push_zero
+        write_sp
+    .endif
 .endm

@@ -4,47 +4,64 @@
 ;
 ; The counters do not depend on the data, so a whole group is encrypted at once.
 
-; void ctr(ctx, counter, data, bytes)
-begin_function PREFIX_ctr
-    enter_with_buffer
-ctr_next_group:
-    take_chunk GROUP_BYTES, ctr_done
-
-ctr_copy_counters:              ; r18 is the bytes that still need one
-    movw r26, r28
-    adiw r26, 1
-1:  adiw r26, BLOCK_BYTES
-    movw r30, mode_chain
-    adiw r30, BLOCK_BYTES
-    ldi r19, BLOCK_BYTES
-    sec                         ; adds one, from the lowest byte up
-2:  ld r0, -Z
-    st -X, r0
+; Copies a byte of the counter and adds the carry to it, from the lowest byte up.
+.macro ctr_copy_byte
+    ld r0, -Z
+    st -Y, r0
     adc r0, zero
     st Z, r0
-    dec r19
-    brne 2b
+.endm
+
+.macro ctr_add_byte
+    ld r0, Y+
+    ld r16, X
+    eor r16, r0
+    st X+, r16
+.endm
+
+; void ctr(ctx, counter, data, bytes)
+begin_function PREFIX_ctr
+    enter_mode ENCRYPT_SAVED
+    rjmp ctr_next_group
+
+ctr_copy_counters:
+    point_at_stack r28, r29, 1+BLOCK_BYTES
 #if BLOCKS > 1
-    adiw r26, BLOCK_BYTES
-    subi r18, BLOCK_BYTES
-    breq 3f
-    brsh 1b
-3:
+    size_chunk r16, GROUP_BYTES
 #endif
-    cipher_on_buffer PREFIX_encrypt
+1:  movw r30, mode_chain
+    adiw r30, BLOCK_BYTES
+    sec
+    each_byte ctr_copy_byte
+#if BLOCKS > 1
+    subi r28, lo8(-(2*BLOCK_BYTES))
+    sbci r29, hi8(-(2*BLOCK_BYTES))
+    subi r16, BLOCK_BYTES
+    breq 2f
+    brlo 2f
+    rjmp 1b
+2:
+#endif
+    cipher_on_buffer encrypt_group
 
 ctr_add_keystream:
     movw r26, mode_data
-    movw r30, r28
-    adiw r30, 1
-1:  ld r0, Z+
-    ld r18, X
-    eor r18, r0
-    st X+, r18
-    dec mode_chunk
+    take_chunk r17, GROUP_BYTES
+#if UNROLLED && BLOCKS == 1
+    cpi r17, BLOCK_BYTES
+    breq 2f
+#endif
+1:  ctr_add_byte
+    dec r17
     brne 1b
+#if UNROLLED && BLOCKS == 1
+    rjmp 3f
+2:  each_byte ctr_add_byte
+3:
+#endif
     movw mode_data, r26
-    rjmp ctr_next_group
-ctr_done:
-    leave_with_buffer
+
+ctr_next_group:
+    repeat_if_left ctr_copy_counters
+    leave_mode ENCRYPT_SAVED, GROUP_DEPTH(ENCRYPT_DEPTH)
 end_function PREFIX_ctr

@@ -11,6 +11,10 @@
 
 ; XORs into r0 one byte of each mask: the one at Z, and those `bytes` apart.
 .macro xor_masks bytes
+#if SHARES == 2
+    ld r18, Z
+    eor r0, r18
+#else
     ldi r19, SHARES - 1
 6:  ld r18, Z
     eor r0, r18
@@ -18,6 +22,7 @@
     sbci r31, hi8(-(\bytes))
     dec r19
     brne 6b
+#endif
 .endm
 
 ; Pushes fresh shares of the `bytes` at r23:r22, and points r23:r22 at them.
@@ -38,43 +43,30 @@
     ldi r24, lo8(\bytes)
     ldi r25, hi8(\bytes)
 5:  ld r0, -Y
-    read_sp r30, r31            ; SP is where this byte of the first share goes
-    subi r30, lo8(-(\bytes))
-    sbci r31, hi8(-(\bytes))
+    point_at_stack r30, r31, \bytes     ; SP is where this byte of the first share goes
     xor_masks \bytes
     push r0
     sbiw r24, 1
     brne 5b
 
     movw r24, split_ctx
-    read_sp r22, r23
-    subi r22, lo8(-(1))
-    sbci r23, hi8(-(1))
+    point_at_stack r22, r23, 1
 .endm
 
-.macro drop_from_stack bytes
-    read_sp r28, r29
-    move_frame \bytes
-.endm
-
-; Pops the shares, and writes their XOR where a pointer under them says. That
-; pointer was pushed low byte first, and then `later` more bytes.
-.macro join_shares bytes, later
-    read_sp r30, r31
-    subi r30, lo8(-(SHARES * (\bytes)))
-    sbci r31, hi8(-(SHARES * (\bytes)))
-    ldd r27, Z+1+\later
-    ldd r26, Z+2+\later
+; Pops the shares and a pointer under them, and writes their XOR where that
+; says. The pointer was pushed low byte first.
+.macro join_shares bytes
+    point_at_stack r30, r31, SHARES*(\bytes)
+    ldd r27, Z+1
+    ldd r26, Z+2
 
     ldi r24, lo8(\bytes)
     ldi r25, hi8(\bytes)
 5:  pop r0
-    read_sp r30, r31            ; SP is where that byte was
-    subi r30, lo8(-(\bytes))
-    sbci r31, hi8(-(\bytes))
+    point_at_stack r30, r31, \bytes     ; SP is where that byte was
     xor_masks \bytes
     st X+, r0
     sbiw r24, 1
     brne 5b
-    drop_from_stack (SHARES-1)*(\bytes)
+    move_sp (SHARES-1)*(\bytes)+2
 .endm

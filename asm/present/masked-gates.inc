@@ -4,6 +4,15 @@
 ; An operand is the register of its first share. Each gate finds `random` and
 ; `product` zero, and leaves them so.
 
+; Sets `random` to a fresh byte.
+.macro draw
+#ifdef PUSH_RANDOM_BYTES
+    pop random
+#else
+    rcall random_byte
+#endif
+.endm
+
 ; Inverting any one share inverts the value.
 .macro masked_not target
     com \target
@@ -17,7 +26,7 @@
 .endm
 
 .macro refresh_pair value, i, j
-    rcall random_byte
+    draw
     eor \value+\i, random
     eor \value+\j, random
     clr random
@@ -46,7 +55,7 @@
 ; products together give a secret away. Share j's own product goes between
 ; them, since it has a factor in common with each.
 .macro multiply_pair target, a, b, i, j
-    rcall random_byte
+    draw
     eor \target+\i, random
     add_product random,     \b+\j, \a+\i
     add_product \target+\j, \b+\j, \a+\j

@@ -79,6 +79,12 @@
 ; The counter goes in before the rotation, where its bits are all in one byte.
 #define ROUND_STEP 4
 
+; Each of four ANDs takes two masks for each pair of shares.
+#define MASKS_A_HALF (4*SHARES*(SHARES-1))
+
+#define IO_SPL 0x3d
+#define IO_SPH 0x3e
+
 #include "masked-gates.inc"
 
 .macro clear_temps
@@ -111,11 +117,63 @@
     mov \second, temp
 .endm
 
+; In a C library the generator is a C function, and saving registers round it
+; for each byte would take longer than the cipher. So there the masks for
+; `halves` of an S-box layer are pushed all at once, and the gates pop them.
+.macro begin_masks halves
+#ifdef PUSH_RANDOM_BYTES
+    .irp register, pair, YL, YH, ZL, ZH
+        push \register
+    .endr
+#if SHARES == 3
+    .irp byte, 2, 3, 4, 5, 6, 7
+        push row0+\byte+SHARE2
+    .endr
+#endif
+    movw YL, row0               ; C keeps Y
+    clr r1
+    PUSH_RANDOM_BYTES \halves*MASKS_A_HALF
+    movw row0, YL
+#if SHARES == 3
+    in ZL, IO_SPL
+    in ZH, IO_SPH
+    .irp byte, 2, 3, 4, 5, 6, 7
+        ldd row0+\byte+SHARE2, Z+\halves*MASKS_A_HALF+8-\byte
+    .endr
+#endif
+    clear_temps
+#endif
+.endm
+
+.macro end_masks
+#ifdef PUSH_RANDOM_BYTES
+#if SHARES == 3
+    .rept 6
+        pop ZL
+    .endr
+#endif
+    .irp register, ZH, ZL, YH, YL, pair
+        pop \register
+    .endr
+#endif
+.endm
+
 ; The key schedule has only one S-box to compute, and enters halfway.
+#ifdef PUSH_RANDOM_BYTES
+begin_routine key_sbox_masks
+    begin_masks 1
+    rjmp sbox_low_bytes
+end_routine key_sbox_masks
+#else
+#define key_sbox_masks sbox_low_bytes
+#endif
+
 begin_routine sbox
+    begin_masks 2
     sbox_half 1
 sbox_low_bytes:
     sbox_half 0
+    end_masks
     ret
 end_routine sbox
 
@@ -126,8 +184,10 @@ begin_routine random_byte
 end_routine random_byte
 
 begin_routine inverse_sbox
+    begin_masks 2
     inverse_sbox_half 1
     inverse_sbox_half 0
+    end_masks
     ret
 end_routine inverse_sbox
 
@@ -334,7 +394,7 @@ key_sbox:
             lsl \row+\share
         .endr
     .endr
-    rcall sbox_low_bytes
+    rcall key_sbox_masks
     .irp share, EACH_SHARE
         .irp bit, 0, 1, 2, 3
             bst row0+2*\bit+\share, 7

@@ -171,7 +171,7 @@ pub struct Measuring {
     #[arg(long, default_value = "core", ignore_case = true, value_parser = named(Scenario::all(), Scenario::name))]
     scenario: Scenario,
     #[command(flatten)]
-    target: Target,
+    pub target: Target,
     #[command(flatten)]
     pub clock: Clock,
     /// The lengths of message for hashes, stream ciphers and AEAD [default: 64]

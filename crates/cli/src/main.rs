@@ -1,5 +1,6 @@
 //! The `present-bench` command: arguments and printing, over the library in lib.rs.
 
+mod analysis;
 mod arguments;
 mod commands;
 mod console;

@@ -114,12 +114,16 @@ pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> anyhow::Result<()>
     draft.finish()
 }
 
-/// Writes files that belong together, all or none, and prints their paths.
-pub fn write_files(folder: &Path, files: &[(PathBuf, String)]) -> anyhow::Result<()> {
+pub fn make_folder(folder: &Path) -> anyhow::Result<()> {
     std::fs::create_dir_all(folder)
-        .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        .with_context(|| format!("cannot make the folder {}", folder.display()))
+}
+
+/// Writes files that belong together, all or none, and prints their paths.
+pub fn write_files(files: &[(PathBuf, String)]) -> anyhow::Result<()> {
     let mut drafts = Vec::new();
     for (path, text) in files {
+        path.parent().map_or(Ok(()), make_folder)?;
         let mut draft = Draft::new(path)?;
         draft.write_all(text.as_bytes())?;
         drafts.push(draft);

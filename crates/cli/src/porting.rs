@@ -71,7 +71,7 @@ pub fn write_sources(folder: &Path, sources: &[Source]) -> anyhow::Result<Verdic
         }
     }
     let file = |source: &Source| (folder.join(source.name), format!("{MARK}\n{}", source.text));
-    output::write_files(folder, &sources.iter().map(file).collect::<Vec<_>>())?;
+    output::write_files(&sources.iter().map(file).collect::<Vec<_>>())?;
     Ok(Verdict::Passed)
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::Gcc;
+use crate::{Gcc, Tool, ToolError};
 
 const ROOT: &str = "/usr/share/arduino/hardware/arduino/avr";
 /// All but USB, networking and `tone`, which the IDE would leave in its archive.
@@ -33,4 +33,16 @@ impl Gcc {
         CORE.split_whitespace()
             .fold(build, |build, name| build.source_on_disk(root.join("cores/arduino").join(name)))
     }
+}
+
+/// Builds `sketch` for an Uno as the IDE does, with the installed `libraries`, in the folder `build`.
+pub fn arduino_builder(sketch: &Path, libraries: &Path, build: &Path) -> Result<String, ToolError> {
+    let flags = "-compile -fqbn arduino:avr:uno -tools /usr/bin \
+        -hardware /usr/share/arduino/hardware -hardware /usr/share/arduino-builder \
+        -prefs compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__";
+    let tool = Tool { program: "arduino-builder", packages: "arduino-builder arduino-core-avr" };
+    tool.run(|command| {
+        command.args(flags.split(' ')).arg("-libraries").arg(libraries);
+        command.arg("-build-path").arg(build).arg(sketch)
+    })
 }

@@ -14,6 +14,7 @@
 //! | yasimavr | [`yasimavr()`] | the simulator's state on AVRxt |
 //! | avr8js | [`avr8js()`] | the timers |
 //! | the Arduino core | [`Gcc::arduino`] | whole firmware |
+//! | arduino-builder | [`arduino_builder`] | exported Arduino libraries |
 //! | any other program | [`Tool`] | |
 //!
 //! Each call has temporary files of its own, so tests can run side by side. libsimavr is reached
@@ -47,6 +48,7 @@ mod tests;
 mod tool;
 mod yasimavr;
 
+pub use arduino::arduino_builder;
 pub use avr8js::avr8js;
 pub use avra::avra;
 pub use gcc::{Firmware, Gcc, Symbol};

@@ -94,7 +94,7 @@ pub use analyses::{
 pub use compat::{address, starter};
 pub use debug::Motion;
 pub use error::Error;
-pub use export::{ExportedFile, Templates, export};
+pub use export::{ExportedFile, Templates, export, export_for_arduino};
 pub use footprint::{FlashUse, MemoryMap, Region, RegionKind, SramUse};
 pub use harness::{
     KeySchedule, Kind, Phase, Prebuilt, Reference, Variant, config_schema, load_all, select,

@@ -15,15 +15,15 @@ pub struct Arguments {
     /// What every file and global symbol starts with [default: the cipher's name]
     #[arg(long, value_name = "NAME")]
     prefix: Option<String>,
+    /// Make the folder a library that the Arduino IDE installs, with an example sketch
+    #[arg(long)]
+    arduino: bool,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let variant = present_bench::select_one(&arguments.variant)?;
-    let files = match workbench::export(
-        &variant,
-        &present_bench::templates()?,
-        arguments.prefix.as_deref(),
-    ) {
+    let export = if arguments.arduino { workbench::export_for_arduino } else { workbench::export };
+    let files = match export(&variant, &present_bench::templates()?, arguments.prefix.as_deref()) {
         Err(Error::Failed(message) | Error::NoRoom(message)) => {
             output::error(format!("{}: {message}", variant.name()));
             return Ok(Verdict::Failed);
@@ -44,6 +44,6 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         }
     }
     let files: Vec<_> = files.into_iter().map(|file| (folder.join(file.name), file.text)).collect();
-    output::write_files(folder, &files)?;
+    output::write_files(&files)?;
     Ok(Verdict::Passed)
 }

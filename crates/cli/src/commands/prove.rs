@@ -2,13 +2,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
-use rayon::prelude::*;
-use workbench::{Error, Proof, ProofSettings, ProofVerdict};
+use workbench::{Proof, ProofSettings, ProofVerdict};
 
+use crate::analysis::Analysis;
 use crate::arguments::{Measuring, PlainFormat};
 use crate::output::{self, Verdict};
-use crate::progress::{self, Jobs};
+use crate::progress::Jobs;
 
 #[derive(clap::Args)]
 #[command(mut_arg("hertz", |clock| clock.hide(true)))]
@@ -38,46 +37,17 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     arguments.jobs.start()?;
     let (variants, settings) = arguments.measuring.resolve()?;
-    variants.iter().for_each(output::warn_if_stale);
     arguments.measuring.warn_of_unused_lengths(&variants);
     let mut how = ProofSettings::default();
     (how.timeout, how.keeps_miters) = (arguments.timeout, arguments.export.is_some());
-    if let Some(folder) = &arguments.export {
-        std::fs::create_dir_all(folder)
-            .with_context(|| format!("cannot make the folder {}", folder.display()))?;
-    }
+    arguments.export.as_deref().map_or(Ok(()), output::make_folder)?;
 
-    let spinner = progress::spinner("proving", variants.len());
-    let prove = |variant| (Proof::new(variant, &settings, &how), spinner.inc(1)).0;
-    let outcomes: Vec<_> = variants.par_iter().with_max_len(1).map(prove).collect();
-    drop(spinner);
-    let (mut results, mut verdict) = (Vec::new(), Verdict::Passed);
-    for (variant, outcome) in variants.iter().zip(outcomes) {
-        match outcome {
-            Ok(proof) => results.push(proof),
-            Err(Error::Unsuited(reason)) => {
-                output::warning(format!("{} is skipped: {reason}", variant.name()))
-            }
-            Err(Error::Failed(message) | Error::NoRoom(message)) => {
-                output::error(format!("{}: {message}", variant.name()));
-                verdict = Verdict::Failed;
-            }
-            Err(error) => return Err(error.into()),
-        }
-    }
-    ensure!(!results.is_empty() || verdict == Verdict::Failed, "there is nothing left to prove");
-
-    let unproved = Vec::from_iter(results.iter().filter(|it| it.verdict != ProofVerdict::Proved));
-    output::print(&match arguments.format {
-        PlainFormat::Table => {
-            let mut parts = vec![report::format::terminal(&report::proof_table(&results))];
-            parts.extend(unproved.iter().copied().map(report::describe_proof));
-            parts.join("\n")
-        }
-        PlainFormat::Json => report::json::analysis(&results),
+    let analysis = Analysis::of(&variants, "proving", |it| Proof::new(it, &settings, &how))?;
+    let verdict = analysis.print(arguments.format, report::proof_table, |it| {
+        (it.verdict != ProofVerdict::Proved).then(|| report::describe_proof(it))
     })?;
-    arguments.export.iter().try_for_each(|folder| export(folder, &results))?;
-    Ok(if unproved.is_empty() { verdict } else { Verdict::Failed })
+    arguments.export.iter().try_for_each(|folder| export(folder, &analysis.results))?;
+    Ok(verdict)
 }
 
 fn export(folder: &Path, results: &[Proof]) -> anyhow::Result<()> {

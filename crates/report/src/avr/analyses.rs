@@ -1,6 +1,6 @@
 //! The tables of `verify` and `timing`.
 
-use workbench::{Kind, Reference, Settings, Timing, TimingVerdict, Verification};
+use workbench::{Kind, Reference, Timing, TimingVerdict, Verification};
 
 use crate::table::printable;
 use crate::{Cell, Column, Table};
@@ -76,8 +76,7 @@ pub fn timing_table(results: &[Timing]) -> Table {
     }
     for row in results {
         let Some(covers) = &row.covers else { continue };
-        let has_one_length = row.kind.takes_message() && row.verdict == TimingVerdict::Constant;
-        let length = Settings::default().bytes.into_iter().next().filter(|_| has_one_length);
+        let length = row.bytes.filter(|_| row.verdict == TimingVerdict::Constant);
         let length = length.map(|bytes| format!(" Its cycles are for {bytes} bytes."));
         let length = length.unwrap_or_default();
         table.notes.push(format!("{}: the verdict covers only {covers}.{length}", row.variant));

@@ -1,7 +1,7 @@
 //! Results as one flat table, for spreadsheets and scripts.
 
 use serde_json::{Value, json};
-use workbench::{Kind, Published, Results, Row};
+use workbench::{Published, Results, Row};
 
 use crate::Table;
 
@@ -30,7 +30,8 @@ pub fn data_table(results: &Results, published: &[Published]) -> Table {
     let papers = published.iter().map(|paper| {
         json!({
             "variant": paper.name, "cipher": paper.cipher, "device": paper.device,
-            "scenario": paper.scenario, "basis": paper.basis, "kind": Kind::Block, "blocks": paper.blocks,
+            "scenario": paper.scenario, "basis": paper.basis, "kind": paper.kind(),
+            "blocks": paper.blocks, "bytes": paper.bytes, "ad_bytes": paper.ad_bytes,
             "cycles": { "encrypt": paper.encrypt, "decrypt": paper.decrypt },
             "flash": { "total": paper.flash }, "sram": { "total": paper.sram },
             "cite": paper.source, "note": paper.note,

@@ -52,11 +52,16 @@ pub fn describe(paper: &Published) -> String {
     let key_schedule = paper
         .key_schedule_included
         .map(|included| if included { "with key schedule" } else { "without key schedule" });
+    let length = paper.bytes.map(|bytes| match paper.ad_bytes {
+        Some(ad_bytes) => format!("for {bytes} bytes, with {ad_bytes} of associated data"),
+        None => format!("for {bytes} bytes"),
+    });
     let parts = [
         Some(paper.source.as_str()),
         Some(paper.basis.meaning()),
         paper.device.as_deref(),
-        key_schedule,
+        length.as_deref(),
+        key_schedule.filter(|_| length.is_none()),
         paper.note.as_deref(),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")

@@ -86,6 +86,7 @@ pub fn draw(
     let ours: Vec<_> = results.measurements().filter_map(|row| Some((placed(row)?, row))).collect();
     let papers: Vec<_> = published
         .iter()
+        .filter(|it| ours.iter().any(|(_, row)| row.cipher == it.cipher && it.has_length_of(row)))
         .filter_map(|it| point(it.flash, it.encrypt, it.throughput_bps(results.clock_hz)))
         .collect();
     if ours.is_empty() || inside.width <= LABEL_COLUMNS + 2 || inside.height < 4 {

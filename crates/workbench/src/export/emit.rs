@@ -8,6 +8,7 @@ use std::fmt::Write;
 
 use isa::{Pointer, Reg};
 
+use super::residue::Depth;
 use super::route::{Address, Base, Copy, Route, Value};
 use crate::harness::config::high_of;
 
@@ -20,9 +21,10 @@ macro_rules! line {
     }};
 }
 
-/// The body of a macro that follows `route`, and the registers that it writes.
-pub(super) fn assembly(route: &Route) -> (String, BTreeSet<Reg>) {
-    let mut emitter = Emitter { text: String::new(), z: None };
+/// The body of a macro that follows `route`, the registers that it writes, and how deep it and the
+/// routines leave state on the stack.
+pub(super) fn assembly(route: &Route) -> (String, BTreeSet<Reg>, Depth) {
+    let mut emitter = Emitter::default();
     route.copies_in.iter().for_each(|copy| emitter.copy(copy));
     let destination = route
         .stores
@@ -32,6 +34,7 @@ pub(super) fn assembly(route: &Route) -> (String, BTreeSet<Reg>) {
     if let Some(low) = destination.and_then(|address| argument(&address.0)) {
         line!(emitter, "push r{low}");
         line!(emitter, "push r{}", low + 1);
+        emitter.held = 2;
     }
     let mut stacked: Vec<Vec<_>> =
         route.calls.iter().map(|call| call.registers.iter().collect()).collect();
@@ -47,7 +50,9 @@ pub(super) fn assembly(route: &Route) -> (String, BTreeSet<Reg>) {
     for (call, loads) in route.calls.iter().zip(&stacked) {
         for &(&register, value) in loads {
             targets(register, value).for_each(|register| line!(emitter, "pop {register}"));
+            emitter.held -= targets(register, value).count();
         }
+        emitter.depth = emitter.depth.max(call.depth.under(emitter.held));
         line!(emitter, "call_cipher {}", call.entry);
     }
     emitter.z = None;
@@ -62,7 +67,14 @@ pub(super) fn assembly(route: &Route) -> (String, BTreeSet<Reg>) {
         line!(emitter, "clr r1");
     }
     let loads = route.calls.iter().flat_map(|call| &call.registers);
-    (emitter.text, loads.flat_map(|(&register, value)| targets(register, value)).collect())
+    let written = loads.flat_map(|(&register, value)| targets(register, value)).collect();
+    (emitter.text, written, emitter.depth)
+}
+
+/// The mask of those `written` registers that C expects to be kept.
+pub(super) fn saved_mask(written: impl IntoIterator<Item = u8>) -> u32 {
+    let saved = written.into_iter().filter(|number| matches!(number, 2..=17 | 28 | 29));
+    saved.fold(0, |mask, number| mask | 1 << number)
 }
 
 type Load<'a> = (&'a Reg, &'a Value);
@@ -112,10 +124,14 @@ fn split_direct<'a>(loads: &mut Vec<Load<'a>>) -> (Vec<Load<'a>>, Vec<Option<Bas
     (direct, vec![Some(first), Some(second), None])
 }
 
+#[derive(Default)]
 struct Emitter {
     text: String,
     /// What Z holds, if that is known.
     z: Option<Address>,
+    /// How many bytes it has on the stack.
+    held: usize,
+    depth: Depth,
 }
 
 impl Emitter {
@@ -170,10 +186,12 @@ impl Emitter {
     }
 
     fn push(&mut self, value: &Value) {
+        self.held += targets(Z, value).count();
         match value {
             Value::At(address) => {
                 self.load("r0", address);
                 line!(self, "push r0");
+                self.depth = self.depth.max(Depth::of(self.held));
             }
             Value::Pointer(address) => {
                 self.point_z(address);

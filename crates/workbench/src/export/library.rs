@@ -9,10 +9,11 @@ use isa::Reg;
 use super::family::{self, Family};
 use super::obstacle::Obstacle;
 use super::resident::Resident;
+use super::residue::Depth;
 use super::route::{Route, Router, Steps};
 use super::templates::{Templates, inert};
 use super::wrapper::Wrapper;
-use super::{core, emit};
+use super::{core, emit, message};
 use crate::Error;
 use crate::footprint::Footprint;
 use crate::harness::config::{Place, Step};
@@ -21,6 +22,8 @@ use crate::harness::{Call, Kind, Mode, OperandId, Phase, Plan, Variant, Verified
 /// The modes count a group's bytes in seven bits, and step over a block with `adiw`.
 const MAX_GROUP_BYTES: usize = 128;
 const MAX_BLOCK_BYTES: usize = 63;
+/// A variant of this size has spent flash on speed, so its glue does too.
+const UNROLLED_FROM_BYTES: u32 = 1024;
 
 #[derive(Clone)]
 pub(crate) struct Library {
@@ -59,7 +62,7 @@ impl Library {
             prefix.push('_');
         }
         let resident = Resident::new(bench, &footprint, &prefix);
-        let mut router = Router::new(&variant, image, &prefix, Some(&resident));
+        let mut router = Router::new(&variant, verified, &prefix, Some(&resident));
         let mut schedules = Vec::new();
         let operands = operands(
             &variant,
@@ -70,14 +73,14 @@ impl Library {
             Some(&mut schedules),
         )?;
         Ok(Self {
-            context_bytes: router.kept_key_bytes + variant.context_bytes().unwrap_or(0),
+            context_bytes: router.context_bytes(),
             wrapper: None,
             templates: templates.clone(),
             cores: Vec::new(),
             resident: Some(resident),
             variant,
             prefix,
-            operands,
+            operands: unrolling(&footprint) + &operands,
             schedules,
         })
     }
@@ -88,20 +91,24 @@ impl Library {
         templates: &Templates,
         prefix: &str,
     ) -> Result<Self, Obstacle> {
-        let (variant, plan, image) =
-            (&verified.bench.variant, &verified.bench.plan, &verified.bench.loaded.image);
+        let (variant, plan) = (&verified.bench.variant, &verified.bench.plan);
         check_callable(variant)?;
         check_linkable(variant)?;
         let footprint = Footprint::of(verified);
         if footprint.uses_undeclared_sram() {
             return Err(Obstacle::UndeclaredSram);
         }
-        let mut router = Router::new(variant, image, prefix, None);
-        let operands = operands(variant, plan, &footprint, prefix, &mut router, None)?;
+        let mut router = Router::new(variant, verified, prefix, None);
+        let (operands, context_bytes) = if variant.kind() == Kind::Block {
+            let text = operands(variant, plan, &footprint, prefix, &mut router, None)?;
+            (text, router.context_bytes())
+        } else {
+            message::operands(verified, &footprint, &mut router)?
+        };
 
         let wrapper = variant.random.as_ref().map(|random| {
             let routine = router.static_address(random.get_ref(), Space::Flash)?;
-            Wrapper::new(&verified.bench.loaded, routine, &templates.random, prefix)
+            Wrapper::new(&verified.bench.loaded, routine, templates, prefix)
         });
         let wrapper = wrapper.transpose()?;
 
@@ -114,10 +121,10 @@ impl Library {
         Ok(Self {
             variant: variant.clone(),
             prefix: prefix.to_owned(),
-            context_bytes: router.kept_key_bytes + variant.context_bytes().unwrap_or(0),
+            context_bytes,
             templates: templates.clone(),
             cores: cores.collect::<Result<_, _>>()?,
-            operands,
+            operands: unrolling(&footprint) + &operands,
             wrapper,
             resident: None,
             schedules: Vec::new(),
@@ -137,8 +144,7 @@ impl Library {
 
     /// The C function that the firmware must supply, if it needs random bytes.
     pub fn generator(&self) -> Option<String> {
-        (self.variant.shares() > 1 || self.variant.random.is_some())
-            .then(|| format!("{}_random", self.prefix))
+        needs_random(&self.variant).then(|| format!("{}_random", self.prefix))
     }
 
     /// What the files' first lines call it.
@@ -151,19 +157,18 @@ impl Library {
 
     /// The `.S` files, by name, with these modes. `check` goes at the top of each.
     pub fn sources(&self, modes: &[Mode], check: &str) -> Vec<(String, String)> {
-        let Templates { common, shares, glue, ctr, cbc, .. } = &self.templates;
-        let named = |template: &String| template.replace("PREFIX_", &format!("{}_", self.prefix));
-        let mut parts = vec![self.operands.clone(), named(common)];
-        parts.extend((self.variant.shares() > 1).then(|| named(shares)));
-        parts.push(named(glue));
-        parts.extend(
-            [(Mode::Ctr, ctr), (Mode::Cbc, cbc)]
-                .iter()
-                .filter(|(mode, _)| modes.contains(mode))
-                .map(|(_, text)| named(text)),
-        );
+        let named = |name: &str| self.templates.assembly(name, &self.prefix);
+        let mut parts = vec![self.operands.clone(), named("common.inc")];
+        parts.extend((self.variant.shares() > 1).then(|| named("shares.inc")));
+        if self.variant.kind() == Kind::Block {
+            parts.extend(["glue.inc", "modes.inc"].map(named));
+            parts.extend(modes.contains(&Mode::Ctr).then(|| named("ctr.inc")));
+            parts.extend(modes.contains(&Mode::Cbc).then(|| named("cbc.inc")));
+        } else {
+            parts.push(named(&format!("{}.inc", self.variant.kind().name())));
+        }
         if let Some(resident) = &self.resident {
-            parts.insert(0, resident.filler(&self.prefix, &named(&self.templates.random)));
+            parts.insert(0, resident.filler(&self.prefix, &named("random.inc")));
             parts.extend(self.schedules.iter().map(|schedule| schedule.source.clone()));
             parts.push(resident.copies.clone());
         }
@@ -174,10 +179,23 @@ impl Library {
     }
 }
 
+fn needs_random(variant: &Variant) -> bool {
+    variant.shares() > 1 || variant.random.is_some()
+}
+
+fn unrolling(footprint: &Footprint) -> String {
+    let bytes = footprint.flash.code + footprint.flash.tables;
+    format!("#define UNROLLED {}\n", u8::from(bytes >= UNROLLED_FROM_BYTES))
+}
+
 /// Whether the glue can do for it what the harness does.
 fn check_callable(variant: &Variant) -> Result<(), Obstacle> {
     if variant.kind() != Kind::Block {
-        return Err(Obstacle::NoBlockCipher);
+        return first_of([
+            (variant.kind() == Kind::Function, Obstacle::Function),
+            (variant.signature.mode.is_some(), Obstacle::OwnMode),
+            (needs_random(variant) || variant.align > 1, Obstacle::OnlyForBlocks),
+        ]);
     }
     let is_given = |id| variant.signature[id].is_given;
     first_of([
@@ -237,14 +255,7 @@ fn operands(
     router: &mut Router<'_>,
     mut schedules: Option<&mut Vec<Schedule>>,
 ) -> Result<String, Obstacle> {
-    let mut text = format!(
-        "#define KEY_BYTES {}\n#define BLOCK_BYTES {}\n#define BLOCKS {}\n#define SHARES {}\n#define HAS_DECRYPT {}\n",
-        variant.key_bytes(),
-        variant.block_bytes(),
-        variant.blocks(),
-        variant.shares(),
-        u8::from(variant.decrypts())
-    );
+    let mut text = String::new();
     let steps_of = |phase| {
         Vec::from_iter(variant.steps().zip(plan.calls()).filter(|(_, call)| call.routine == phase))
     };
@@ -262,7 +273,7 @@ fn operands(
                     let route = router.route(direction, own, result)?;
                     let when = if is_before { "before" } else { "after" };
                     let name = format!("{prefix}_{when}_{}", direction.name());
-                    let (body, mask) = with_saved_mask(&route, written.clone());
+                    let (body, mask, _) = with_saved_mask(&route, written.clone());
                     // A schedule that both directions have counts once, so it keeps one entry.
                     let is_repeat = own.iter().all(|(_, call)| !call.is_counted);
                     let same = schedules.iter().find(|it| is_repeat && it.source.contains(&body));
@@ -287,33 +298,37 @@ fn operands(
             variant.align, router.scratch_bytes
         );
     }
-    Ok(text)
+    let sizes = [
+        ("KEY_BYTES", variant.key_bytes()),
+        ("BLOCK_BYTES", variant.block_bytes()),
+        ("CONTEXT_BYTES", router.context_bytes()),
+        ("BLOCKS", variant.blocks()),
+        ("SHARES", variant.shares()),
+        ("NEEDS_RANDOM", needs_random(variant).into()),
+        ("HAS_DECRYPT", variant.decrypts().into()),
+        ("LASTING_BYTES", router.lasting_bytes),
+        ("COPIED_BYTES", router.scratch_bytes - router.lasting_bytes),
+    ];
+    Ok(sizes.map(|(name, value)| format!("#define {name} {value}\n")).concat() + &text)
 }
 
 fn is_schedule((step, _): &(&Step, &Call)) -> bool {
     step.phase == Phase::Setup && !step.places.contains_key(&OperandId::BLOCK)
 }
 
-/// The macro that follows `route`, after the mask of the registers that C expects to be kept.
-fn operand_macro(
-    name: &str,
-    mask_name: &str,
-    route: &Route,
-    routine_writes: BTreeSet<Reg>,
-) -> String {
-    let (body, mask) = with_saved_mask(route, routine_writes);
-    format!("\n#define {mask_name}_SAVED {mask:#010x}\n.macro {name}\n{body}.endm\n")
+/// The macro that follows `route`, after its SAVED and its DEPTH.
+fn operand_macro(name: &str, stem: &str, route: &Route, routine_writes: BTreeSet<Reg>) -> String {
+    let (body, mask, depth) = with_saved_mask(route, routine_writes);
+    format!(
+        "\n#define {stem}_SAVED {mask:#010x}\n#define {stem}_DEPTH {depth}\n.macro {name}\n{body}.endm\n"
+    )
 }
 
-/// The code of `route`, and the mask of the registers that it changes and C expects to be kept.
-fn with_saved_mask(route: &Route, routine_writes: BTreeSet<Reg>) -> (String, u32) {
-    let (body, mut written) = emit::assembly(route);
+/// The code of `route`, the registers that it must save, and how deep it leaves state on the stack.
+fn with_saved_mask(route: &Route, routine_writes: BTreeSet<Reg>) -> (String, u32, Depth) {
+    let (body, mut written, depth) = emit::assembly(route);
     if route.calls.iter().any(|call| !call.is_c) {
         written.extend(routine_writes);
     }
-    let saved = written
-        .iter()
-        .map(|register| register.number())
-        .filter(|number| matches!(number, 2..=17 | 28 | 29));
-    (body, saved.map(|number| 1 << number).sum())
+    (body, emit::saved_mask(written.into_iter().map(Reg::number)), depth)
 }

@@ -1,10 +1,11 @@
 //! A variant as a C library.
 //!
-//! `route` works out how C's arguments reach the variant's operands, and `emit` writes that as
-//! glue. `core` makes the variant's own source stand alone, and `library` joins the two with the
-//! `templates`. A `job` runs the result on the simulator, for `portability` and for the header's
-//! figures. A `port` is all that for one `family` of chips, and the files hold every port that
-//! works. `requirements` stops a build for a chip that the variant cannot run on.
+//! For a block cipher, `route` works out how C's arguments reach the variant's operands, and `emit`
+//! writes that as glue; `message` does both for the other kinds. `residue` finds how much stack the
+//! glue must wipe. `core` makes the variant's own source stand alone, and `library` joins the two with
+//! the `templates`. `exercise` runs the result on the simulator, a `job` at a time, for `portability`
+//! and for the header's figures. A `port` is all that for one `family` of chips, and the files hold
+//! every port that works. `requirements` stops a build for a chip that the variant cannot run on.
 //!
 //! A program that cannot be exported can still be measured through the same glue: it is then
 //! `resident`, and `ending` makes its routines return.
@@ -12,15 +13,19 @@
 mod core;
 mod emit;
 mod ending;
+mod exercise;
 mod family;
 mod job;
 mod library;
+mod message;
 mod obstacle;
 mod port;
 mod portability;
 mod requirements;
 mod resident;
+mod residue;
 mod route;
+mod self_test;
 mod templates;
 mod wrapper;
 
@@ -41,7 +46,7 @@ use crate::harness::{Mode, Variant, Verified};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ExportedFile {
-    /// Its name, with no folder.
+    /// Its name. Only in an Arduino library may folders and `/` come before that.
     pub name: String,
     /// Its contents.
     pub text: String,
@@ -49,11 +54,35 @@ pub struct ExportedFile {
 
 /// A header, `.S` files and an example that make `variant` a C library.
 ///
-/// Every function is checked on the simulator first. Names start with `prefix`, or the cipher's.
+/// It is checked on the simulator first. Names start with `prefix`, or the cipher's.
 pub fn export(
     variant: &Variant,
     templates: &Templates,
     prefix: Option<&str>,
+) -> Result<Vec<ExportedFile>, Error> {
+    files(variant, templates, prefix, "", &[("example.c.in", "@prefix@_example.c")])
+}
+
+/// As [`export`], laid out as a library for the Arduino IDE, with a sketch for its example.
+pub fn export_for_arduino(
+    variant: &Variant,
+    templates: &Templates,
+    prefix: Option<&str>,
+) -> Result<Vec<ExportedFile>, Error> {
+    let others = [
+        ("library.properties.in", "library.properties"),
+        ("sketch.ino.in", "examples/SelfTest/SelfTest.ino"),
+    ];
+    files(variant, templates, prefix, "src/", &others)
+}
+
+/// The library in `folder`, and each of the `others` templates under the name beside it.
+fn files(
+    variant: &Variant,
+    templates: &Templates,
+    prefix: Option<&str>,
+    folder: &str,
+    others: &[(&str, &str)],
 ) -> Result<Vec<ExportedFile>, Error> {
     let prefix = prefix.map_or_else(|| Ok(default_prefix(variant)), checked_prefix)?;
     require_glue(variant.device())?;
@@ -61,7 +90,6 @@ pub fn export(
     let outcomes = port::all(&build, templates, &prefix)?;
     let ports: Vec<&Port> = outcomes.iter().flat_map(|it| &it.1).collect();
     let library = Library::joined(ports.iter().map(|port| (port.family, &port.library)));
-    let known = &build.verified.cases[0];
 
     let least = |bytes: fn(&Port) -> u32| ports.iter().map(|it| bytes(it)).min().unwrap_or(0);
     let (flash, sram) = (least(|port| port.flash), least(|port| port.sram));
@@ -88,10 +116,7 @@ pub fn export(
     let example_device = ([own].into_iter().chain(larger.iter().copied()))
         .find(|device| u32::from(device.sram_bytes()) >= example_sram && fits(device))
         .unwrap_or(larger.last().unwrap_or(&own));
-    let c_bytes = |bytes: &[u8]| {
-        bytes.iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(", ")
-    };
-    let [plaintext, ciphertext] = job::first_block(variant, known);
+    let bytes_of = |name| variant.signature.bytes_of(name).to_string();
     let values = [
         ("TITLE", library.title()),
         ("VERSION", env!("CARGO_PKG_VERSION").to_owned()),
@@ -101,7 +126,10 @@ pub fn export(
         ("SRAM_BYTES", sram.to_string()),
         ("CORE_CHECKS", core_checks.trim_end().to_owned()),
         ("NO_ROOM", no_room),
-        ("KEY_BYTES", variant.key_bytes().to_string()),
+        ("KEY_BYTES", bytes_of("key")),
+        ("NONCE_BYTES", bytes_of("nonce")),
+        ("TAG_BYTES", bytes_of("tag")),
+        ("DIGEST_BYTES", bytes_of("digest")),
         ("BLOCK_BYTES", variant.block_bytes().to_string()),
         ("BLOCKS", variant.blocks().to_string()),
         ("HAS_DECRYPT", u8::from(variant.decrypts()).to_string()),
@@ -112,13 +140,17 @@ pub fn export(
         ("CONTEXT_BYTES", library.context_bytes.to_string()),
         ("DEVICE", example_device.name.to_owned()),
         ("SOURCES", files.iter().map(|file| file.0.as_str()).collect::<Vec<_>>().join(" ")),
-        ("KEY", c_bytes(&known.key)),
-        ("PLAINTEXT", c_bytes(plaintext)),
-        ("CIPHERTEXT", c_bytes(ciphertext)),
     ];
-    files.insert(0, (format!("{prefix}.h"), fill(&templates.header, &values)));
-    files.push((format!("{prefix}_example.c"), fill(&templates.example, &values)));
-    Ok(files.into_iter().map(|(name, text)| ExportedFile { name, text }).collect())
+    let mut values = Vec::from(values.map(|(name, value)| (name.to_owned(), value)));
+    values.extend(self_test::values(&build.verified)?);
+    for (name, ending) in [("INTERFACE", "h.in"), ("SELF_TEST", "c.in")] {
+        let part = templates.text(&format!("{}.{ending}", variant.kind().name()));
+        values.push((name.into(), fill(part, &values)));
+    }
+    files.insert(0, (format!("{prefix}.h"), fill(templates.text("header.h.in"), &values)));
+    let files = files.into_iter().map(|(name, text)| (format!("{folder}{name}"), text));
+    let others = others.iter().map(|it| (fill(it.1, &values), fill(templates.text(it.0), &values)));
+    Ok(files.chain(others).map(|(name, text)| ExportedFile { name, text }).collect())
 }
 
 /// The deepest stack with two-byte (0) or three-byte (1) return addresses, as a C expression.

@@ -24,8 +24,26 @@ pub(super) enum Obstacle {
     HiddenContext,
     #[error("a routine of it does not end by returning")]
     NoReturn,
-    #[error("it is not a block cipher")]
-    NoBlockCipher,
+    #[error("it is no cipher or hash")]
+    Function,
+    #[error("its routines are a mode of a block cipher")]
+    OwnMode,
+    #[error("only a block cipher can be masked, or have its buffers aligned")]
+    OnlyForBlocks,
+    #[error("it is not three routines: init, update and final")]
+    NotIncremental,
+    #[error("it has a setup, or more than one routine for a direction")]
+    SeveralRoutines,
+    #[error("it writes to its `{0}`, which C passes as `const`")]
+    ChangedInput(String),
+    #[error("its config gives a routine constants")]
+    Constants,
+    #[error("its `{0}` is not where C can pass it: a number in registers, or a buffer of its own")]
+    Misplaced(String),
+    #[error("its `{0}` has fewer bits than C passes")]
+    Narrow(String),
+    #[error("its routine for `{0}` takes no `{1}`")]
+    Missing(&'static str, &'static str),
     #[error("a routine of it takes arguments on the stack")]
     StackArguments,
     #[error("only the harness supplies its `{0}`")]

@@ -3,13 +3,13 @@
 use isa::Device;
 use rayon::prelude::*;
 
+use super::exercise::Extent;
 use super::family::{Family, roomy};
-use super::job::Job;
 use super::library::Library;
 use super::templates::Templates;
 use crate::Error;
 use crate::footprint::{Footprint, RegionKind};
-use crate::harness::{Mode, Sweep, Uses, Verified, verify_core};
+use crate::harness::{Sweep, Uses, Verified, verify_core};
 
 /// What the example's `main` and generator take beyond its operands.
 const EXAMPLE_FRAME_BYTES: u32 = 8;
@@ -127,22 +127,14 @@ impl Port {
         templates: &Templates,
         prefix: &str,
     ) -> Result<Self, Error> {
-        let (library, known) = (Library::new(core, templates, prefix)?, &core.cases[0]);
+        let library = Library::new(core, templates, prefix)?;
         let variant = &library.variant;
-        let run = |job: Job, device| {
-            job.verify(&library, device, vec![job.known_case(variant, known)])
-                .map(|verified| Footprint::of(&verified))
-        };
-        let decrypts = variant.decrypts();
         devices.sort_by_key(|device| device.return_address_bytes());
         let mut stack = [0; 2];
         for &device in &devices {
             let deepest = &mut stack[usize::from(device.return_address_bytes() == 3)];
-            // Two whole groups show that the context lasts, and one more block takes the padded path.
-            for (mode, blocks) in
-                [(Mode::Blocks, 2 * variant.blocks() + 1), (Mode::Ctr, 1), (Mode::Cbc, 1)]
-            {
-                *deepest = run(Job { mode, blocks, decrypts }, device)?.sram.stack.max(*deepest);
+            for run in library.exercise(core, Extent::Whole, "", device)? {
+                *deepest = Footprint::of(&run).sram.stack.max(*deepest);
             }
         }
         // Where one length was not run: at worst, the stack holds nothing but return addresses.
@@ -151,14 +143,15 @@ impl Port {
             [short, 0] => [short, short + short / 2],
             both => both,
         };
-        let least =
-            run(Job { mode: Mode::Blocks, blocks: variant.blocks(), decrypts: false }, devices[0])?;
+        let run = library.exercise(core, Extent::Least, "", devices[0])?.swap_remove(0);
+        let message_bytes = ["message", "ad"].map(|it| run.bench.variant.signature.bytes_of(it));
+        let least = Footprint::of(&run);
         // An ATtiny's `rcall` is a word shorter than the `call` that was measured.
         let draws = 2 * usize::from(variant.shares() > 1) + usize::from(variant.random.is_some());
         let calls = 2 * (variant.steps().count() + draws) as u32;
         Ok(Self {
             flash: least.relocated_flash.total - calls,
-            sram: least.sram.data + least.sram.stack,
+            sram: least.sram.data + least.sram.stack - message_bytes.iter().sum::<usize>() as u32,
             example_sram: least.sram.total - least.sram.stack + stack[0] + EXAMPLE_FRAME_BYTES,
             stack,
             family: Family::of(devices[0]),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use isa::Device;
 
+use super::exercise::Extent;
 use super::family::roomy;
 use super::job::Job;
 use super::library::Library;
@@ -11,7 +12,7 @@ use super::obstacle::Obstacle;
 use super::templates::Templates;
 use crate::error::Error;
 use crate::footprint::{Footprint, Region, RegionKind};
-use crate::harness::{Case, Mode, Verified, warnings};
+use crate::harness::{Mode, Verified, warnings};
 
 const MOST_SHIFTS: usize = 4;
 const PAGE_BYTES: u32 = 256;
@@ -20,7 +21,7 @@ impl Library {
     /// The variant's library, if it passes the checks.
     pub fn new(verified: &Verified, templates: &Templates, prefix: &str) -> Result<Self, Error> {
         let library = Self::unchecked(verified, templates, prefix)?;
-        check(&library, &verified.cases, roomy(verified.bench.loaded.device()))?;
+        check(&library, verified, roomy(verified.bench.loaded.device()))?;
         Ok(library)
     }
 
@@ -38,18 +39,14 @@ impl Library {
 }
 
 /// Runs the library with junk in the registers, and with its tables and variables across pages.
-fn check(library: &Library, cases: &[Case], roomy: &'static Device) -> Result<(), Obstacle> {
-    let variant = &library.variant;
-    let job = Job { mode: Mode::Blocks, blocks: variant.blocks(), decrypts: variant.decrypts() };
-    let cases: Vec<Case> =
-        cases.iter().rev().take(2).map(|known| job.known_case(variant, known)).collect();
+fn check(library: &Library, core: &Verified, roomy: &'static Device) -> Result<(), Obstacle> {
     let run = |in_front: &str, symptom: Obstacle| {
-        job.verify_behind(in_front, library, roomy, cases.clone()).map_err(|error| match error {
+        library.exercise(core, Extent::Routines, in_front, roomy).map_err(|error| match error {
             Error::Assembly(errors) => Obstacle::Assembly(errors),
             _ => symptom,
         })
     };
-    let first = run("", Obstacle::NotPortable)?;
+    let first = run("", Obstacle::NotPortable)?.swap_remove(0);
     if library.wrapper.as_ref().is_some_and(|it| !it.is_in_place(&first.bench.loaded)) {
         return Err(Obstacle::RandomRoutine);
     }

@@ -8,8 +8,9 @@ use isa::Reg;
 use super::core::public_name;
 use super::obstacle::Obstacle;
 use super::resident::Resident;
+use super::residue::{self, Depth};
 use crate::harness::config::{Place, Step, high_of};
-use crate::harness::{Call, OperandId, Phase, Role, Variant};
+use crate::harness::{Call, OperandId, Phase, Role, Variant, Verified};
 use crate::program::address;
 use crate::program::call::Slot;
 
@@ -53,6 +54,7 @@ pub(super) struct RoutedCall {
     pub entry: String,
     pub registers: BTreeMap<Reg, Value>,
     pub is_c: bool,
+    pub depth: Depth,
 }
 
 /// Everything that one C function does for one group of blocks, in order.
@@ -82,13 +84,15 @@ pub(super) struct Router<'a> {
     prefix: &'a str,
     /// The program, if it is not linked with the glue, so that its addresses are numbers.
     resident: Option<&'a Resident>,
+    /// How deep each of the plan's calls leaves state on the stack.
+    pub depths: Vec<Depth>,
     pub kept_key_bytes: usize,
     /// The size of the static buffer for operands that cannot be used where the caller has them.
     pub scratch_bytes: usize,
     scratch_in_use: usize,
     /// Where the config's `scratch` buffers are. They come first, and last from call to call.
     lasting: BTreeMap<OperandId, Address>,
-    lasting_bytes: usize,
+    pub lasting_bytes: usize,
     /// Whether the key is the glue's own shares of it, which nothing needs after this routine.
     may_destroy_key: bool,
     /// The variant's symbols that the glue names.
@@ -98,7 +102,7 @@ pub(super) struct Router<'a> {
 impl<'a> Router<'a> {
     pub fn new(
         variant: &'a Variant,
-        image: &'a Image,
+        verified: &'a Verified,
         prefix: &'a str,
         resident: Option<&'a Resident>,
     ) -> Self {
@@ -107,7 +111,8 @@ impl<'a> Router<'a> {
         let kept_key_bytes = if keeps_key { variant.key_bytes() * variant.shares() } else { 0 };
         let mut router = Self {
             variant,
-            image,
+            image: &verified.bench.loaded.image,
+            depths: residue::depths(verified),
             prefix,
             resident,
             kept_key_bytes,
@@ -130,6 +135,10 @@ impl<'a> Router<'a> {
             }
         }
         Self { lasting_bytes: router.scratch_bytes, ..router }
+    }
+
+    pub fn context_bytes(&self) -> usize {
+        self.kept_key_bytes + self.variant.context_bytes().unwrap_or(0)
     }
 
     /// The route of `init`, which there is with or without a setup.
@@ -168,7 +177,8 @@ impl<'a> Router<'a> {
                 None if !planned.returns => return Err(Obstacle::NoReturn),
                 None => self.static_address(step.entry.get_ref(), Space::Flash)?,
             };
-            let mut call = RoutedCall { entry, registers: BTreeMap::new(), is_c: step.is_c };
+            let (is_c, depth) = (step.is_c, self.depths[planned.index]);
+            let mut call = RoutedCall { entry, registers: BTreeMap::new(), is_c, depth };
             for (&cell, value) in &planned.constants {
                 call.registers.extend(
                     Reg::new(cell as u8).map(|to| (to, Value::Constant(value.to_string()))),

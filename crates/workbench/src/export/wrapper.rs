@@ -8,6 +8,7 @@ use isa::ByteAddress;
 use sim::Program;
 
 use super::obstacle::Obstacle;
+use super::templates::Templates;
 use crate::program::Loaded;
 
 #[derive(Clone)]
@@ -27,14 +28,14 @@ impl Wrapper {
     pub fn new(
         loaded: &Loaded,
         routine: String,
-        template: &str,
+        templates: &Templates,
         prefix: &str,
     ) -> Result<Self, Obstacle> {
         let span = loaded.program.random_routine().and_then(|entry| loaded.image.span_at(entry));
         Ok(Self {
             routine,
             label: format!("{prefix}_random_wrapper"),
-            definition: template.replace("PREFIX_", &format!("{prefix}_")),
+            definition: templates.assembly("random.inc", prefix),
             invocation: format!(
                 "{prefix}_wrap_random {}",
                 u8::from(reads_far_flash(&loaded.image, &loaded.program))

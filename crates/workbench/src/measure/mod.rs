@@ -13,9 +13,7 @@ pub use self::inspection::Inspection;
 pub use self::measurement::{AtLength, Checked, Measurement, Phases, RandomUse};
 use crate::analyses::{CycleRange, Search, Timing, TimingVerdict};
 use crate::footprint::Footprint;
-use crate::harness::{
-    Bench, Case, Expected, Kind, Passes, Phase, Variant, Verified, verify_core, warnings,
-};
+use crate::harness::{Bench, Case, Expected, Kind, Passes, Phase, Variant, Verified, warnings};
 use crate::scenario::{Scenario, Settings};
 use crate::{Error, scenario};
 
@@ -39,12 +37,7 @@ pub(crate) fn verify(
     settings: &Settings,
 ) -> Result<(Verified, Findings), Error> {
     let job = settings.scenario.job(variant);
-    // A source may take another way on another core, so that is where its timing is proved.
-    let device = settings.device.filter(|it| job.is_none() || !variant.is_at_home_on(it));
-    let mut core = match scenario::verify_own_mode(variant, settings)? {
-        Some(verified) => verified,
-        None => verify_core(variant, device, settings.sweep()?)?,
-    };
+    let mut core = scenario::verify_routines(variant, settings)?;
     let (timing, Search { extremes, mut failure }) = Timing::of(&core);
     let mut searched = Vec::new();
     for case in extremes {
@@ -108,7 +101,8 @@ pub(crate) fn figures(
     timing: Findings,
 ) -> Measurement {
     let job = settings.scenario.job(variant);
-    let flash = if job.is_some() { footprint.relocated_flash } else { footprint.flash };
+    let has_glue = verified.bench.variant.sources() != variant.sources();
+    let flash = if has_glue { footprint.relocated_flash } else { footprint.flash };
     let (kind, main) = (variant.kind(), variant.kind().main_routine());
     let per_case = |group: &Verified| {
         let mut cases =

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use ciphers::{Cipher, Model};
 use image::Files;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::harness::Kind;
 use crate::measure::Measurement;
 use crate::scenario::Scenario;
 
@@ -23,7 +25,13 @@ pub struct Published {
     pub scenario: String,
     /// Blocks in one call.
     pub blocks: usize,
-    /// Cycles to encrypt; in `cbc-128`, the whole scenario's.
+    /// The length of the message, for a hash, a stream cipher or an AEAD.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<usize>,
+    /// The length of an AEAD's associated data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ad_bytes: Option<usize>,
+    /// Cycles to encrypt or to hash; in `cbc-128`, the whole scenario's.
     pub encrypt: Option<u64>,
     /// Cycles to decrypt.
     pub decrypt: Option<u64>,
@@ -83,10 +91,22 @@ impl Published {
         let cycles = self
             .encrypt
             .filter(|&cycles| cycles > 0 && self.scenario != Scenario::Cbc128.name())?;
-        Some(
-            (8 * ciphers::Cipher::BLOCK_BYTES * self.blocks) as f64 * clock_hz as f64
-                / cycles as f64,
-        )
+        let block_bytes =
+            Model::named(&self.cipher).map_or(Cipher::BLOCK_BYTES, Model::block_bytes);
+        let bytes = self.bytes.unwrap_or(block_bytes * self.blocks) + self.ad_bytes.unwrap_or(0);
+        Some((8 * bytes) as f64 * clock_hz as f64 / cycles as f64)
+    }
+
+    /// What it computes.
+    pub fn kind(&self) -> Kind {
+        Model::named(&self.cipher).map_or(Kind::Block, Kind::of)
+    }
+
+    /// Whether its cycles are for as much data as `measurement`'s, where they depend on a length.
+    pub fn has_length_of(&self, measurement: &Measurement) -> bool {
+        let (own, first) =
+            (self.bytes.map(|it| (it, self.ad_bytes.unwrap_or(0))), measurement.lengths.first());
+        own == first.map(|it| (it.bytes, it.ad_bytes))
     }
 
     /// Whether this is the row that `measurement`'s config names as its design's own.

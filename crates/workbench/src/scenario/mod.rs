@@ -1,16 +1,17 @@
 //! The scenarios that go through the C interface.
 
+mod messages;
 mod own_mode;
 mod room;
 mod settings;
 
 use isa::Device;
 
-pub(crate) use self::own_mode::verify_own_mode;
+use self::own_mode::verify_own_mode;
 use self::room::where_there_is_room;
 pub use self::settings::{Scenario, Settings};
 use crate::Error;
-use crate::export::{Job, Library, Templates, default_prefix, require_glue};
+use crate::export::{Job, Library, Templates, default_prefix};
 use crate::harness::{
     Case, Judge, KeySchedule, Kind, Mode, Phase, Sweep, Variant, Verified, cases, verify_core,
 };
@@ -20,13 +21,12 @@ const RANDOM_CASES: usize = 3;
 const SEED: u64 = 2;
 
 impl Scenario {
-    /// What it asks of `variant`'s C interface; nothing, if it runs the bare routines,
-    /// as it does those that are a mode themselves.
+    /// What it asks of a block cipher's C interface; nothing, if it runs the bare routines.
     pub(crate) fn job(self, variant: &Variant) -> Option<Job> {
         let blocks_in = |bytes: usize| bytes.div_ceil(variant.block_bytes().max(1));
         let (mode, blocks, decrypts) = match self {
             Self::Core => return None,
-            _ if variant.signature.mode.is_some() => return None,
+            _ if variant.kind() != Kind::Block => return None,
             Self::CCall => (Mode::Blocks, variant.blocks(), variant.decrypts()),
             Self::Block => (Mode::Blocks, 1, true),
             Self::Cbc128 => (Mode::Cbc, blocks_in(128), true),
@@ -35,6 +35,30 @@ impl Scenario {
         };
         Some(Job { mode, blocks, decrypts })
     }
+}
+
+/// Checks the routines that the scenario runs, or for a [`Scenario::job`] those that the job calls.
+pub(crate) fn verify_routines(variant: &Variant, settings: &Settings) -> Result<Verified, Error> {
+    let (scenario, sweep) = (settings.scenario, settings.sweep()?);
+    if scenario == Scenario::Core {
+        verify_core(variant, settings.device, sweep)
+    } else if variant.kind() == Kind::Block {
+        // A source may take another way on another core, so that is where it is checked.
+        verify_core(variant, settings.device.filter(|it| !variant.is_at_home_on(it)), sweep)
+    } else if let Some(mode) = variant.signature.mode {
+        verify_own_mode(variant, mode, settings)
+    } else if scenario == Scenario::CCall && variant.kind().takes_message() {
+        messages::verify_from_c(variant, settings)
+    } else {
+        Err(Error::Unsuited("this scenario is for block ciphers".into()))
+    }
+}
+
+/// Checks all that the scenario runs.
+pub(crate) fn verify_whole(variant: &Variant, settings: &Settings) -> Result<Verified, Error> {
+    let routines = verify_routines(variant, settings)?;
+    let job = settings.scenario.job(variant);
+    job.map(|job| verify(job, &routines, &[], settings)).unwrap_or(Ok(routines))
 }
 
 /// Runs `job` on the chosen device; if none was chosen, on the first with room from the variant's.
@@ -47,17 +71,10 @@ pub(crate) fn verify(
     settings: &Settings,
 ) -> Result<Verified, Error> {
     let variant = &core.bench.variant;
-    if variant.kind() != Kind::Block {
-        return Err(Error::Unsuited("this scenario is for block ciphers".into()));
-    }
     if job.decrypts && job.mode != Mode::Ctr && !variant.decrypts() {
         return Err(Error::Unsuited("it does not decrypt".into()));
     }
-    settings.device.map_or(Ok(()), require_glue)?;
-    let templates = settings
-        .templates
-        .as_ref()
-        .ok_or(Error::Usage("this scenario needs `Settings::templates`".into()))?;
+    let templates = settings.templates_for_glue()?;
     let cases = cases_for(job, core, searched)?;
     let linked = || {
         let library = Library::new(core, templates, &default_prefix(variant)).ok()?;

@@ -6,18 +6,18 @@ use crate::Error;
 use crate::harness::config::Routine;
 use crate::harness::{Mode, Phase, Sweep, Variant, Verified, verify_core};
 
-/// Checks the routines at the scenario's length. There is no outcome if they are no mode.
-pub(crate) fn verify_own_mode(
+/// Checks the routines at the scenario's length.
+pub(super) fn verify_own_mode(
     variant: &Variant,
+    mode: Mode,
     settings: &Settings,
-) -> Result<Option<Verified>, Error> {
+) -> Result<Verified, Error> {
     let unsuited = |reason: &str| Err(Error::Unsuited(reason.into()));
     let mut variant = variant.clone();
-    let bytes = match (variant.signature.mode, settings.scenario) {
-        (None, _) | (_, Scenario::Core) => return Ok(None),
-        (Some(Mode::Cbc), Scenario::Cbc128) if variant.decrypts() => 128,
-        (Some(Mode::Cbc), Scenario::Cbc128) => return unsuited("it does not decrypt"),
-        (Some(Mode::Cbc), _) => return unsuited("its routines are CBC, so it runs only cbc-128"),
+    let bytes = match (mode, settings.scenario) {
+        (Mode::Cbc, Scenario::Cbc128) if variant.decrypts() => 128,
+        (Mode::Cbc, Scenario::Cbc128) => return unsuited("it does not decrypt"),
+        (Mode::Cbc, _) => return unsuited("its routines are CBC, so it runs only cbc-128"),
         (_, Scenario::Ctr16) => {
             variant.routines.retain(|routine| routine.phase != Phase::Decrypt);
             16
@@ -42,7 +42,7 @@ pub(crate) fn verify_own_mode(
         }
         other => other.map(Some),
     };
-    where_there_is_room(&variant, settings, run).map(Some)
+    where_there_is_room(&variant, settings, run)
 }
 
 /// CTR decrypts by encrypting the ciphertext.

@@ -6,7 +6,7 @@ use isa::Device;
 use serde::Serialize;
 
 use crate::Error;
-use crate::export::Templates;
+use crate::export::{Templates, require_glue};
 use crate::harness::Sweep;
 
 /// What runs when a variant is measured.
@@ -17,7 +17,7 @@ pub enum Scenario {
     /// The bare routines, with operands where they want them: the papers' method.
     #[default]
     Core,
-    /// The same through the C interface, with register saving, loading and transposition.
+    /// The same through the C interface, with register saving, loading, transposition and wiping.
     CCall,
     /// FELICS scenario 0: key schedule, then encrypt and decrypt one block.
     Block,
@@ -83,6 +83,12 @@ impl Settings {
     pub const MOST_LENGTHS: usize = 256;
     /// The longest message, or associated data.
     pub const MOST_BYTES: usize = 16384;
+
+    pub(super) fn templates_for_glue(&self) -> Result<&Templates, Error> {
+        self.device.map_or(Ok(()), require_glue)?;
+        let missing = || Error::Usage("this scenario needs `Settings::templates`".into());
+        self.templates.as_ref().ok_or_else(missing)
+    }
 
     pub(crate) fn sweep(&self) -> Result<Sweep<'_>, Error> {
         let (most, longest) = (Self::MOST_LENGTHS, Self::MOST_BYTES);

@@ -2,14 +2,14 @@
 
 use std::sync::LazyLock;
 
-use ciphers::Cipher;
 use image::Flash;
-use isa::{Device, Feature, Reg};
+use isa::{ByteAddress, Device, Feature, Reg};
 use peers::{End, Firmware, Gcc, Simavr};
 use rayon::prelude::*;
 use sim::{Limits, Machine, Program};
-use workbench::Variant;
+use workbench::{Kind, Variant};
 
+use super::answers::expected_runs;
 use super::masked::{GENERATOR, GENERATOR_CYCLES};
 use crate::bundled::avr_gcc::bundled_variants;
 use crate::support::Folder;
@@ -60,43 +60,12 @@ fn run_to_exit(run: Simavr, what: &str) -> End {
     end
 }
 
-/// What every_function.c leaves in `runs`, by the modes' definitions, as 64-bit numbers.
-fn expected_runs(variant: &Variant) -> Vec<Vec<u64>> {
-    let cipher = Cipher::named(variant.cipher()).unwrap();
-    let key = (0..cipher.key_bytes() as u128).fold(0, |key, index| key << 8 | (7 * index + 1));
-    let count = 2 * variant.blocks() + 1;
-    let word = |index: usize| {
-        u64::from_be_bytes(std::array::from_fn(|byte| (3 * (8 * index + byte)) as u8))
-    };
-    let start: Vec<u64> = [u64::MAX].into_iter().chain((1..count + 2).map(word)).collect();
-    let mut runs = vec![start.clone(); 7];
-    for index in 1..=count {
-        let block = start[index];
-        if index <= variant.blocks() {
-            runs[0][index] = cipher.encrypt(key, block);
-        }
-        runs[1][index] = cipher.encrypt(key, block);
-        runs[2][index] ^=
-            cipher.encrypt(key, runs[2][0]) & if index == count { !0xff_ffff } else { !0 };
-        runs[2][0] = runs[2][0].wrapping_add(1);
-        runs[3][index] = cipher.encrypt(key, block ^ runs[3][0]);
-        runs[3][0] = runs[3][index];
-        if variant.routine_names().contains(&"decrypt") {
-            runs[5][index] = cipher.decrypt(key, block);
-            runs[6][index] = cipher.decrypt(key, block) ^ runs[6][0];
-            runs[6][0] = block;
-        }
-    }
-    runs
-}
-
 fn assert_every_function_is_right(
     variant: &Variant,
     firmware: &Firmware,
     byte_at: impl Fn(u16) -> u8,
 ) {
-    let expected: Vec<u8> =
-        expected_runs(variant).concat().into_iter().flat_map(u64::to_be_bytes).collect();
+    let expected = expected_runs(variant);
     let read =
         |name, length| Vec::from_iter((firmware.address(name) as u16..).take(length).map(&byte_at));
     assert_eq!(read("runs", expected.len()), expected, "{}", variant.name());
@@ -148,11 +117,7 @@ fn every_function_is_right_with_each_compiler_on_each_core_that_its_library_clai
         for (is_clang, device) in builds {
             let what = format!("{} on {device}, by clang: {is_clang}", variant.name());
             let device = Device::named(device).unwrap();
-            let build = build_by(is_clang, device)
-                .file("main.c", include_str!("every_function.c"))
-                .file("probe.S", include_str!("probe.S"))
-                .file("generator.S", GENERATOR);
-            match with_export(build, export).flags(["-Wl,-u,r1_seen"]).build() {
+            match calling_every_function(build_by(is_clang, device), export).build() {
                 Ok(firmware) => {
                     let machine = run_main(&firmware, device, &what);
                     let byte_at = |address| machine.read(address).unwrap();
@@ -184,42 +149,138 @@ fn the_small_variants_examples_pass_on_an_attiny412_with_each_compiler() {
 #[ignore = "needs avr-gcc and libsimavr"]
 fn every_function_of_every_variant_is_right_and_takes_the_c_call_cycles() {
     for (variant, export) in &*BUNDLED {
-        let build = |device| {
-            let build = build_for(device)
-                .file("clutter.S", CLUTTER)
-                .file("probe.S", include_str!("probe.S"))
-                .file("generator.S", GENERATOR);
-            with_export(build.file("main.c", include_str!("every_function.c")), export)
-        };
+        let build =
+            |device| calling_every_function(build_for(device).file("clutter.S", CLUTTER), export);
         let interrupted = build("atmega2560").flags(["-DINTERRUPTS"]).build().unwrap();
         let end = run_to_exit(Simavr::new("atmega2560", &interrupted.flash), variant.name());
         assert_every_function_is_right(variant, &interrupted, |at| end.read(at, 1)[0]);
         assert_ne!(end.read(interrupted.address("interrupts") as u16, 2), [0, 0]);
 
-        let timed = build("atmega328p").build().unwrap();
-        let run = Simavr::new("atmega328p", &timed.flash)
-            .watch(timed.address("probe_calls"))
-            .watch(timed.address("probe_returned"));
-        let end = run_to_exit(run, variant.name());
+        let timed = build("atmega128").build().unwrap();
+        let (end, calls) = timed_calls(&timed, variant.name());
         assert_every_function_is_right(variant, &timed, |at| end.read(at, 1)[0]);
-        let icall_cycles = 3;
-        let [setup, encrypt] = [0, 2]
-            .map(|visit| end.visits[visit + 1].cycles - end.visits[visit].cycles - icall_cycles);
-        let json = Folder::new()
-            .run(&format!(
-                "run {} --scenario c-call --device atmega328p --format json",
-                variant.name()
-            ))
-            .json();
-        let (cycles, drawn) = (&json["results"][0]["cycles"], &json["results"][0]["random_bytes"]);
-        let [setup, encrypt] = [(setup, "setup"), (encrypt, "encrypt")]
-            .map(|(cycles, phase)| cycles - GENERATOR_CYCLES * drawn[phase].as_u64().unwrap_or(0));
-        assert_eq!(
-            (&cycles["setup"], &cycles["encrypt"]),
-            (&setup.into(), &encrypt.into()),
-            "{}",
-            variant.name()
-        );
+        assert_eq!(residue(&timed, "atmega128"), None, "{}", variant.name());
+        let run =
+            format!("run {} --scenario c-call --device atmega128 --format json", variant.name());
+        let row = &Folder::new().run(&run).json()["results"][0];
+        let phases = match variant.kind() {
+            Kind::Block => vec![("setup", calls[0]), ("encrypt", calls[1])],
+            Kind::Hash => vec![("total", calls[..3].iter().sum())],
+            _ => vec![("encrypt", calls[0])],
+        };
+        for (phase, cycles) in phases {
+            let drawn = row["random_bytes"][phase].as_u64().unwrap_or(0);
+            assert_eq!(row["cycles"][phase], cycles - GENERATOR_CYCLES * drawn, "{row}");
+        }
+    }
+}
+
+fn calling_every_function(build: Gcc, export: &Export) -> Gcc {
+    let build = build.file("main.c", include_str!("every_function.c"));
+    let build = build.file("probe.S", include_str!("probe.S")).file("generator.S", GENERATOR);
+    with_export(build, export).flags(["-Wl,-u,r1_seen,-u,seed"])
+}
+
+/// Runs an ATmega128's every_function.c under libsimavr, and gives the cycles of each call too.
+fn timed_calls(firmware: &Firmware, what: &str) -> (End, Vec<u64>) {
+    let run = Simavr::new("atmega128", &firmware.flash)
+        .watch(firmware.address("probe_calls"))
+        .watch(firmware.address("probe_returned"));
+    let (end, icall_cycles) = (run_to_exit(run, what), 3);
+    let calls = end.visits.chunks(2).map(|it| it[1].cycles - it[0].cycles - icall_cycles).collect();
+    (end, calls)
+}
+
+/// Where every_function.c leaves anything that depends on its keys or data: in the free stack after
+/// a call, or in the variables after the last. The program's own data is passed over.
+fn residue(firmware: &Firmware, device: &str) -> Option<String> {
+    let device = Device::named(device).unwrap();
+    let run_to = |machine: &mut Machine, name| {
+        let mut limits = Limits::default();
+        limits.until = Some(ByteAddress(firmware.address(name)));
+        machine.run(&limits).unwrap() == sim::Stop::Until
+    };
+    let at = |name| firmware.address(name) as u16;
+    let mut machines = [0, 0x55].map(|seed| {
+        let mut machine = Machine::new(&Program::new(&Flash::from_bytes(&firmware.flash), device));
+        run_to(&mut machine, "main");
+        machine.write(at("seed"), seed).unwrap();
+        machine
+    });
+    let differs = |[a, b]: &[Machine; 2], address| a.read(address).ok() != b.read(address).ok();
+    let mut calls = 0;
+    while machines.each_mut().map(|it| run_to(it, "probe_calls") && run_to(it, "probe_returned"))[0]
+    {
+        calls += 1;
+        if let Some(address) = (at("_end")..=machines[0].sp()).find(|&it| differs(&machines, it)) {
+            return Some(format!("{} bytes down after call {calls}", machines[0].sp() - address));
+        }
+    }
+    let symbols = firmware.symbols.keys().filter(|it| firmware.address(it) >> 16 == 0x80);
+    let owner = |address| {
+        symbols
+            .clone()
+            .filter(|it| at(it) <= address)
+            .max_by_key(|it| (at(it), !it.starts_with('_')))
+    };
+    let changed = (device.sram_start..at("_end")).filter(|&it| differs(&machines, it));
+    assert!(calls > 2);
+    changed.filter_map(owner).find(|it| !["runs", "key", "seed"].contains(&it.as_str())).cloned()
+}
+
+#[test]
+#[ignore = "needs avr-gcc"]
+fn the_search_for_residue_finds_it_where_wiping_is_left_out() {
+    for (variant, wipe, place) in [
+        ("present80-fast", "wipe_stack GROUP_BYTES\n", "bytes down after call 6"),
+        ("present80-fast", "wipe_bytes CONTEXT_BYTES", "ctx"),
+        ("sha256-small", "wipe_bytes STATE_BYTES", "ctx"),
+        ("chacha20-fast", "wipe_stack XOR_DEPTH", "bytes down after call 1"),
+    ] {
+        let mut export = export(variant, "cipher");
+        assert!(export.0[1].1.contains(wipe), "{wipe}");
+        export.0[1].1 = export.0[1].1.replace(wipe, "\n");
+        let firmware = calling_every_function(build_for("atmega2560"), &export).build().unwrap();
+        let found = residue(&firmware, "atmega2560");
+        assert!(found.as_ref().is_some_and(|it| it.contains(place)), "{variant}: {found:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs avr-gcc and libsimavr"]
+fn random_bytes_in_bulk_are_quicker_than_one_at_a_time() {
+    // It fills them from the generator, whose own cycles are not counted.
+    let bulk = ".global cipher_random_bytes\ncipher_random_bytes: push r28\n push r29\n push r17\n\
+        movw r28, r24\n mov r17, r22\n1: rcall one_byte\n st Y+, r24\n dec r17\n brne 1b\n\
+        pop r17\n pop r29\n pop r28\n ret\n";
+    let (per_call, per_byte) = (17, GENERATOR_CYCLES + 8);
+    for (name, calls, bytes, most) in
+        [("present80-masked1", 31 + 8, 504, 15_200), ("present80-masked2", 31 + 16, 1504, 30_000)]
+    {
+        let (variant, export) = BUNDLED.iter().find(|it| it.0.name() == name).unwrap();
+        let build = build_for("atmega128").flags(["-DCIPHER_BULK_RANDOM"]);
+        let build = build.file("main.c", include_str!("every_function.c"));
+        let generator = GENERATOR.replace("cipher_random", "one_byte") + bulk;
+        let build = build.file("probe.S", include_str!("probe.S")).file("generator.S", generator);
+        let firmware = with_export(build, export).build().unwrap();
+        let (end, cycles) = timed_calls(&firmware, name);
+        assert_every_function_is_right(variant, &firmware, |at| end.read(at, 1)[0]);
+        let own = cycles[1] - calls * per_call - bytes * per_byte;
+        eprintln!("{name}: {own} cycles");
+        assert!(own <= most, "{name}: {own}");
+    }
+}
+
+#[test]
+#[ignore = "needs arduino-builder and Debian's Arduino core"]
+fn the_arduino_builder_finds_a_library_and_its_sketch_passes() {
+    for variant in ["ascon-aead128-small", "present80-masked1"] {
+        let folder = Folder::new().with("build/empty", "");
+        folder.run(&format!("export {variant} --out libraries/cipher --arduino")).success();
+        let sketch = folder.path("libraries/cipher/examples/SelfTest/SelfTest.ino");
+        peers::arduino_builder(&sketch, &folder.path("libraries"), &folder.path("build")).unwrap();
+        let serial = folder.run("exec build/SelfTest.ino.elf --clock 16MHz --for 200ms");
+        assert!(serial.stderr.contains("self-test passed"), "{variant}: {serial:?}");
     }
 }
 

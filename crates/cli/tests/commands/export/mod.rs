@@ -1,8 +1,10 @@
 //! `export`, and the glue for conventions that no bundled variant has.
 
+mod answers;
 pub mod cores;
 mod linked;
 mod masked;
+mod messages;
 
 use crate::support::{Folder, TOY_ROUTINE, TOY_SOURCE, assert_snapshot, toy};
 

@@ -61,7 +61,7 @@ impl Figures {
             match of_paper(paper, results) {
                 Some(draft) => drafts.push(draft),
                 None => left_out.push(format!(
-                    "{} {} (published, with no figures for encryption alone)",
+                    "{} {} (published, with no figures that compare)",
                     text::name(&paper.cipher),
                     text::name(&paper.name)
                 )),
@@ -124,9 +124,11 @@ fn measured(row: &Measurement) -> Option<Draft<'_>> {
 }
 
 fn of_paper<'a>(paper: &'a Published, results: &Results) -> Option<Draft<'a>> {
+    let mut rows = results.measurements().filter(|row| row.cipher == paper.cipher);
+    rows.all(|row| paper.has_length_of(row)).then_some(())?;
     let point = Point {
         label: String::new(),
-        kind: Kind::Block,
+        kind: paper.kind(),
         flash_bytes: paper.flash?.into(),
         cycles: paper.encrypt? as f64,
         kbit_per_second: Some(paper.throughput_bps(results.clock_hz)? / 1e3),

@@ -17,10 +17,9 @@ use self::subject::Subject;
 use super::replay;
 use crate::Error;
 use crate::harness::{
-    Bench, Case, Failure, Judge, Outcome, Passes, Phase, Purpose, Suite, Sweep, Variant,
-    verify_core,
+    Bench, Case, Failure, Judge, Outcome, Passes, Phase, Purpose, Suite, Variant, Verified,
 };
-use crate::scenario::{self, Settings};
+use crate::scenario::{self, Scenario, Settings};
 
 const NO_REFERENCE: &str = "it has only its vectors, so there is nothing to prove it against\n  \
     help: give it `same_as = \"other.toml\"`: another program that does the same";
@@ -126,17 +125,18 @@ fn subjects(
             return Ok((subjects, setback));
         }
     }
-    if let Some(job) = settings.scenario.job(variant)
+    if settings.scenario != Scenario::Core
+        && variant.signature.mode.is_none()
         && let Some(bare) = subjects.pop()
     {
-        let verified =
-            scenario::verify(job, &verify_core(variant, None, Sweep::USUAL)?, &[], settings)?;
-        subjects = vec![Subject {
-            bench: verified.bench,
-            cases: verified.cases,
-            job: Some((job, variant.blocks())),
-            ..bare
-        }];
+        let Verified { bench, cases, .. } = scenario::verify_whole(variant, settings)?;
+        let Some(job) = settings.scenario.job(variant) else {
+            // The library of a hash, a stream cipher or an AEAD has the routines' own operands.
+            let suite = Suite::on(&bench.variant, bench.loaded.device(), settings.sweep()?)?;
+            let settings = Settings { scenario: Scenario::Core, ..settings.clone() };
+            return self::subjects(&bench.variant, &suite, &settings);
+        };
+        subjects = vec![Subject { bench, cases, job: Some((job, variant.blocks())), ..bare }];
     }
     let setback = subjects.is_empty().then(|| Setback::Unproven(NO_REFERENCE.into()));
     Ok((subjects, setback))

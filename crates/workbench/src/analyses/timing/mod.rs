@@ -15,6 +15,7 @@ use sim::{Script, Unproven};
 use self::counterexample::{Found, Run};
 use crate::Error;
 use crate::harness::{Acceptance, Case, Kind, Size, Sweep, Variant, Verified, verify_core};
+use crate::scenario::{self, Settings};
 
 /// Whether cycles depend on secrets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -55,7 +56,7 @@ pub struct CycleRange {
     pub max: Cycles,
 }
 
-/// The timing analysis of a variant's bare routines.
+/// The timing analysis of a variant's bare routines, or of a scenario.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Timing {
@@ -69,6 +70,9 @@ pub struct Timing {
     ///
     /// An AEAD's are for accepted inputs, unless the witnesses are refused ones.
     pub cycles: CycleRange,
+    /// The length of message that those are for, if it takes one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<usize>,
     /// Whether a chip may take longer, as in a [`Measurement`](crate::Measurement).
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cycles_are_a_lower_bound: bool,
@@ -116,6 +120,11 @@ impl Timing {
     /// Builds `variant`, checks it, and analyses it.
     pub fn new(variant: &Variant) -> Result<Self, Error> {
         Ok(Self::of(&verify_core(variant, None, Sweep::USUAL)?).0)
+    }
+
+    /// The same for all that runs in the scenario of `settings`, glue and modes included.
+    pub fn with_settings(variant: &Variant, settings: &Settings) -> Result<Self, Error> {
+        Ok(Self::of(&scenario::verify_whole(variant, settings)?).0)
     }
 
     /// Also gives what the search for differing inputs came across, if there was one.
@@ -198,6 +207,11 @@ impl Timing {
             variant: bench.variant.name().to_owned(),
             kind: bench.variant.kind(),
             verdict,
+            bytes: bench
+                .variant
+                .kind()
+                .takes_message()
+                .then(|| bench.variant.signature.bytes_of("message")),
             covers: None,
             cycles: CycleRange { min: min.min(max), max: max.max(min) },
             sites: site.into_iter().map(describe).collect(),

@@ -59,7 +59,7 @@ pub(super) fn api(_: &mut SchemaGenerator) -> Schema {
 }
 
 pub(super) fn counts(_: &mut SchemaGenerator) -> Schema {
-    choice(["setup", "transpose"].into_iter())
+    choice(["setup", "transpose", "hash"].into_iter())
 }
 
 pub(super) fn layout(_: &mut SchemaGenerator) -> Schema {

@@ -301,7 +301,9 @@ impl Variant {
                 Step::calling(own, &call, 0..0, &mut signature, &self.document)
             };
             let steps = calls.into_iter().map(step).collect::<Result<_, _>>()?;
-            Ok::<_, Error>(Routine { phase, steps, at: 0..0 })
+            let mut routine = Routine { phase, steps, at: 0..0 };
+            routine.place_the_rest(&signature);
+            Ok::<_, Error>(routine)
         };
         let files = (sources.iter())
             .fold(MemoryFiles::default(), |files, (name, text)| files.with(name, text.as_str()));

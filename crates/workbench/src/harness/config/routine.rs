@@ -41,13 +41,15 @@ impl Routine {
         }
         let mut steps = Vec::new();
         for step in &main.before {
-            steps.extend(Step::parse(step, extra_phase(step, document)?, signature, document)?);
+            let counts = extra_phase(step, phase, document)?;
+            steps.extend(Step::parse(step, counts, signature, document)?);
         }
         let mut own = Step::parse(written, phase, signature, document)?;
         hand_forward(&mut steps, &mut own[0], signature);
         steps.extend(own);
         for step in &main.after {
-            steps.extend(Step::parse(step, extra_phase(step, document)?, signature, document)?);
+            let counts = extra_phase(step, phase, document)?;
+            steps.extend(Step::parse(step, counts, signature, document)?);
         }
         Ok(Self { phase, steps, at: written.span() })
     }
@@ -110,7 +112,11 @@ fn hand_forward(before: &mut [Step], main: &mut Step, signature: &Signature) {
     }
 }
 
-fn extra_phase(step: &Spanned<schema::Routine>, document: &Document) -> Result<Phase, Error> {
+fn extra_phase(
+    step: &Spanned<schema::Routine>,
+    main: Phase,
+    document: &Document,
+) -> Result<Phase, Error> {
     let written = step.get_ref();
     if let Some(nested) = written.before.iter().chain(&written.after).next() {
         return Err(
@@ -120,9 +126,14 @@ fn extra_phase(step: &Spanned<schema::Routine>, document: &Document) -> Result<P
     match written.counts.as_ref().map(|counts| counts.get_ref().trim().to_lowercase()).as_deref() {
         Some("setup") => Ok(Phase::Setup),
         Some("transpose") => Ok(Phase::Transpose),
+        Some("hash") if main == Phase::Hash => Ok(main),
         _ => {
+            let hash = if main == Phase::Hash { "\"hash\", " } else { "" };
             let at = written.counts.as_ref().map_or(step.span(), Spanned::span);
-            Err(document.error(at, "say what this routine `counts` as: \"setup\" or \"transpose\""))
+            Err(document.error(
+                at,
+                format!("say what this routine `counts` as: {hash}\"setup\" or \"transpose\""),
+            ))
         }
     }
 }
