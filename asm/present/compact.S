@@ -12,7 +12,7 @@
 ;   circuit undo one.
 ; - The key schedule needs a 16-byte table. It holds x ^ S(x), which one eor
 ;   applies, and has room for the inverse in its other nibbles. Decryption looks
-;   the state up there too, in the loop that adds encryption's last key.
+;   the state up there too.
 ; - The key only rotates right: by 19 for a round, and by 61 more to undo it.
 ;
 ; Neither the table nor the block needs alignment.
@@ -27,26 +27,45 @@
 ;     clobbers: r0..r9, r17..r25, X, Y, Z, flags
 ;
 ; ENCRYPT_ONLY: leaves out decrypt, and so needs no subroutines.
-; NIBBLE_LOOP:  deals a nibble at a time, not a byte: less code, more cycles.
+; IN_REGISTERS: keeps the block in registers too. The cycles that this saves pay
+;               for a loop over nibbles, not bytes, which is shorter. It has its
+;               own convention, below.
 
 #include "../cores.inc"
+#include "../pointers.inc"
 #include "sbox.inc"
 
 #ifndef ENCRYPT_ONLY
 #define ENCRYPT_ONLY 0
 #endif
-#ifndef NIBBLE_LOOP
-#define NIBBLE_LOOP 0
+#ifndef IN_REGISTERS
+#define IN_REGISTERS 0
+#endif
+#if ENCRYPT_ONLY && IN_REGISTERS
+#error "ENCRYPT_ONLY and IN_REGISTERS cannot be combined"
 #endif
 
 ; Registers go by number, which on the classic core is their data address.
-#define key         0
-#define key_counter 5       /* bits 38..34 become 19..15 */
-#define key_bottom  9
-#define round       17      /* ROUND_STEP times the round number */
-
-; The rows of the half in hand, and of the half before it. They are in the
+; KEY(i) is byte i from the top, and KEY_PAIR(i) is bytes i and i + 1.
+; `row` is the half in hand, and `held` is the half before it. They are in the
 ; pairs that the circuit copies with movw.
+#if IN_REGISTERS
+#define KEY(index)      9-index
+#define KEY_PAIR(index) 8-index
+#define held1  10
+#define held3  11
+#define row1   12
+#define row3   13
+#define held0  14
+#define held2  15
+#define row0   16
+#define row2   17
+#define source 18           /* a copy of the eight above, to deal from */
+#define round  26           /* ROUND_STEP times the round number */
+#else
+#define KEY(index)      index
+#define KEY_PAIR(index) index
+#define round 17
 #define row0  18
 #define row3  19
 #define row2  20
@@ -55,16 +74,25 @@
 #define held3 23
 #define held2 24
 #define held1 25
+#endif
 
-; Outside state_round those registers are free.
-#define wrapped  18         /* a pair: the key's bottom, on its way to the top */
-#define value    20
+#define key_counter KEY(5)  /* bits 38..34 become 19..15 */
+
+; Between rounds r18..r25 are free. `wrapped` is a pair: the key's bottom, on its
+; way to the top. So it leaves the top byte just where a lookup wants it: in ZL
+; or in `value`.
+#if ENCRYPT_ONLY
+#define wrapped ZL
+#elif IN_REGISTERS
+#define wrapped 18
+#define value   19
+#else
+#define wrapped 18
+#define value   18
+#endif
 #define key_byte 21
 #define change   22         /* what the S-box does to a nibble */
 
-#include "../pointers.inc"
-
-; YL is 0 between rounds, where the key starts.
 #define zero  YH
 #define temp  ZL
 #define temp2 ZH
@@ -81,13 +109,14 @@ sbox_changes:
 #if ENCRYPT_ONLY
         .byte (.Lforward ^ .Lnibble) << 4
 #else
-        .byte ((.Linverse ^ .Lnibble) << 4) | (.Lforward ^ .Lnibble)
+        .byte ((.Lforward ^ .Lnibble) << 4) | (.Linverse ^ .Lnibble)
 #endif
         .set .Lnibble, .Lnibble + 1
     .endr
 
-; Loads `change` with the entry for the low nibble of ZL.
+; Loads `change` with the entry for the high nibble of ZL.
 .macro look_up
+    swap ZL
     andi ZL, 0x0f
     clr ZH
     subi ZL, lo8(-(sbox_changes))
@@ -95,8 +124,29 @@ sbox_changes:
     lpm change, Z
 .endm
 
-; Substitutes each column of the rows in place. A computer search found it.
+; Substitutes each column of the rows in place. There is a circuit for each way
+; of pairing the rows. A computer search found them.
 .macro sbox_circuit
+#if IN_REGISTERS
+    eor row2, row1
+    movw temp, row1             ; and row3 into temp2
+    or temp2, row2
+    com row2
+    or temp, row2
+    eor row3, temp
+    eor row0, row3
+    eor row1, temp2
+    eor row1, row0
+    com row0
+    movw temp, row1             ; and row3 into temp2
+    eor temp2, row0
+    or temp2, row1
+    eor row2, temp2
+    eor row3, row2
+    and temp, row3
+    eor row2, temp
+    eor row1, row3
+#else
     eor row2, row1
     movw temp, row2             ; and row1 into temp2
     and temp2, row2
@@ -114,7 +164,80 @@ sbox_changes:
     eor row1, row3
     com row3
     eor row2, row3
+#endif
 .endm
+
+.macro deal_nibble
+    .irp row, row3, row2, row1, row0
+        lsl temp
+        rol \row
+    .endr
+.endm
+
+; Rotates the key right by YL bits and then by 16, and leaves YL zero.
+.macro rotate_key
+#if ENCRYPT_ONLY
+    movw wrapped, KEY_PAIR(8)   ; shifted in a copy, so that the original can
+1:  lsr KEY(9)                  ; supply up to eight bits that wrap round
+    .irp index, 0, 1, 2, 3, 4, 5, 6, 7
+        ror KEY(\index)
+    .endr
+    ror wrapped
+    ror ZH
+    dec YL
+    brne 1b
+#else
+1:  mov temp, KEY(9)
+    lsr temp                    ; the bit that wraps round
+    .irp index, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
+        ror KEY(\index)
+    .endr
+    dec YL
+    brne 1b
+    movw wrapped, KEY_PAIR(8)
+#endif
+    movw KEY_PAIR(8), KEY_PAIR(6)
+    movw KEY_PAIR(6), KEY_PAIR(4)
+    movw KEY_PAIR(4), KEY_PAIR(2)
+    movw KEY_PAIR(2), KEY_PAIR(0)
+    movw KEY_PAIR(0), wrapped
+.endm
+
+; The subroutines that both directions share.
+.macro rotate_and_substitute
+; Rotates the key, and offers in `change` what the S-box does to its top nibble.
+    .type rotate_19, @function
+rotate_19:
+    ldi YL, 19 - 16
+rotate:
+    rotate_key
+
+; Substitutes the high nibble of `value`, then swaps the nibbles. It takes the
+; inverse S-box unless YL is 0, which it is only straight after a rotation.
+substitute_nibble:
+    mov ZL, value
+    look_up
+    cpse YL, zero
+    swap change
+    andi change, 0xf0
+    eor value, change
+    swap value
+return:
+    ret
+    .size rotate_19, . - rotate_19
+.endm
+
+; Takes the key back a round. `change` is the inverse S-box's, for its top nibble.
+.macro undo_key_schedule
+    eor KEY(0), change
+    ldi YL, 61 - 16
+    rcall rotate
+    eor key_counter, round
+.endm
+
+#if !IN_REGISTERS
+
+; The block is at X. YL is 0 between rounds, where the key starts.
 
 #if MAPPED_REGISTERS
 .macro next_key_byte register
@@ -123,7 +246,7 @@ sbox_changes:
 #else
 .macro push_round_key
     .irp index, 7, 6, 5, 4, 3, 2, 1, 0
-        push key+\index
+        push KEY(\index)
     .endr
 .endm
 
@@ -131,13 +254,6 @@ sbox_changes:
     pop \register
 .endm
 #endif
-
-.macro deal_nibble
-    .irp row, row3, row2, row1, row0
-        lsl temp
-        rol \row
-    .endr
-.endm
 
 ; Adds the key, permutes and substitutes. With T set, it only permutes.
 .macro state_round
@@ -156,12 +272,7 @@ add_key:
 
 permutation:
     deal_nibble
-#if NIBBLE_LOOP
-    eor YH, round               ; not zero, then zero again; spares the carry
-    brne permutation
-#else
     deal_nibble
-#endif
     brcc add_key
 
 sbox:
@@ -184,32 +295,15 @@ store_rows:
     .endr
 .endm
 
-; Rotates the key right by 16 + YL bits, for YL from 1 to 8. The bottom two
-; bytes are shifted in a copy, so that the original can supply the bits that
-; wrap round.
-.macro rotate_key
-    movw wrapped, key_bottom-1
-1:  lsr key_bottom
-    .irp index, 0, 1, 2, 3, 4, 5, 6, 7
-        ror key+\index
-    .endr
-    ror wrapped
-    ror wrapped+1
-    dec YL
-    brne 1b
-    .irp index, 6, 4, 2, 0
-        movw key+\index+2, key+\index
-    .endr
-    movw key, wrapped
-.endm
+#endif
 
 #if ENCRYPT_ONLY
 
 .macro add_key_byte
     next_key_byte key_byte
-    ld value, X
-    eor value, key_byte
-    st X+, value
+    ld temp, X
+    eor temp, key_byte
+    st X+, temp
 .endm
 
     .section .text.encrypt,"ax",@progbits
@@ -217,7 +311,7 @@ store_rows:
     .type encrypt, @function
 encrypt:
     clr YL
-#if MAPPED_REGISTERS || NIBBLE_LOOP
+#if MAPPED_REGISTERS
     clr YH
 #endif
     ldi round, ROUND_STEP
@@ -236,12 +330,10 @@ add_last_key:
 
 key_schedule:
     eor key_counter, round
-    ldi YL, 3
+    ldi YL, 19 - 16
     rotate_key
-    mov ZL, key
-    swap ZL
     look_up
-    eor key, change
+    eor KEY(0), change
     subi round, -ROUND_STEP
 #if MAPPED_REGISTERS
     brmi add_last_key
@@ -257,7 +349,7 @@ add_last_key:
 #endif
     .size encrypt, . - encrypt
 
-#else
+#elif !IN_REGISTERS
 
 ; The routines fall into one another and share a ret, so they share a section.
     .section .text.encrypt,"ax",@progbits
@@ -278,25 +370,33 @@ start:
     ldi round, ROUND_STEP
 
 next_round:
-    brts 1f                     ; decryption only wants the last round key
-    rcall do_round
-1:  eor key_counter, round
-    rcall rotate_19
-    mov key, value
-    subi round, -ROUND_STEP
-    brpl next_round
-
 #if !MAPPED_REGISTERS
-; Both loops that add the key share these pushes. A call, with N clear, does a
-; round. A jump, with N set, goes on below.
+    brmi do_round
+#endif
+    brts key_schedule           ; decryption only wants the last round key
+
+; Encryption runs through this, and decryption calls it. On the newer cores both
+; loops that add the key share its pushes, and N set chooses the other loop.
 do_round:
+#if !MAPPED_REGISTERS
     push_round_key
     brmi undo_sbox_and_key
+#endif
     state_round
-    ret
+    brts return
+
+key_schedule:
+    eor key_counter, round
+    rcall rotate_19
+    eor KEY(0), change
+    subi round, -ROUND_STEP
+#if MAPPED_REGISTERS
+    brpl next_round
+#else
+    rjmp next_round
 #endif
 
-undo_sbox_and_key:
+undo_sbox_and_key:              ; this also adds encryption's last key
     next_key_byte key_byte
 #if !MAPPED_REGISTERS
     inc YL
@@ -319,14 +419,10 @@ undo_permutation:
     rcall do_round
     rcall do_round
 
-undo_key_schedule:
-    rcall substitute_key
-    mov key, value
-    ldi YL, 61 - (2 * 19) - 16
-    rcall rotate
-    rcall rotate_19
-    rcall rotate_19
-    eor key_counter, round
+previous_key:
+    mov value, KEY(0)
+    rcall substitute_nibble
+    undo_key_schedule
 #if MAPPED_REGISTERS
     rjmp undo_sbox_and_key
 #else
@@ -335,36 +431,133 @@ undo_key_schedule:
 #endif
     .size encrypt, . - encrypt
 
-; Rotates the key, and offers its substituted top byte in `value`.
-    .type rotate_19, @function
-rotate_19:
-    ldi YL, 3
-rotate:
-    rotate_key
-substitute_key:
-    mov value, key
-    swap value
+    rotate_and_substitute
 
-; Substitutes the low nibble of `value`, then swaps the nibbles. It takes the
-; inverse S-box unless YL is 0, which it is only straight after a rotation.
-substitute_nibble:
-    mov ZL, value
-    look_up
-    cpse YL, zero
-    swap change
-    andi change, 0x0f
-    eor value, change
-    swap value
-return:
-    ret
-    .size rotate_19, . - rotate_19
+#else
 
-#if MAPPED_REGISTERS
-    .type do_round, @function
+; The block is in registers, and stays in the order in which the rows hold it.
+; Whole pairs are copied to `source`, so the top half of the block is in its odd
+; registers and the bottom half in its even ones. On the classic core Y walks
+; over those. On the newer cores they move past one place.
+;
+; encrypt, decrypt
+;     in: block r11, r13, r15, r17, r10, r12, r14, r16; master key r9..r0
+;     out: block r19, r21, r23, r25, r18, r20, r22, r24
+;     clobbers: r0..r26, Y, Z, flags
+;     All are most significant byte first.
+
+; From here, or from one more, the fourth step of two carries out of YL's low
+; nibble. That ends a half.
+#define FIRST_STEP 8
+
+; The routines share a ret, so they share a section.
+    .section .text.encrypt,"ax",@progbits
+    .global encrypt
+    .type encrypt, @function
+encrypt:
+    clt                         ; T says which direction this is
+start:
+    clr YH
+    clr round
+
+next_round:
+    brts key_schedule           ; decryption only wants the last round key
+
+; Encryption runs through this. Decryption calls it, with T set to skip the
+; circuit. Both add their last key with a whole round, whose source is the result.
 do_round:
-    state_round
-    ret
-    .size do_round, . - do_round
+    .set .Lindex, 0
+    .irp row, held3, row3, held2, row2, held1, row1, held0, row0
+        eor \row, KEY(.Lindex)
+        .set .Lindex, .Lindex + 1
+    .endr
+
+permutation:
+    .irp index, 0, 2, 4, 6
+        movw source+\index, held1+\index
+    .endr
+    ldi YL, FIRST_STEP + 1
+
+next_half:
+    movw held0, row0
+    movw held1, row1
+    ldi row0, 0b10101010        ; sets the carry after each byte's first nibble
+
+next_byte:
+#if MAPPED_REGISTERS
+    ldd temp, Y+source-FIRST_STEP
+#else
+    mov temp, source+1          ; crossed over, so the second turn has the even ones
+    mov temp2, source
+    .irp index, 0, 2, 4
+        movw source+\index, source+\index+2
+    .endr
+    movw source+6, temp
 #endif
+1:  deal_nibble
+    brcs 1b
+    subi YL, -2
+    brhs next_byte
+
+sbox:
+    brts 1f
+    sbox_circuit
+1:  lsr YL                      ; back to FIRST_STEP, with a carry if it was odd
+    brcs next_half
+    brts return
+
+key_schedule:
+    subi round, -ROUND_STEP
+    brmi return
+    eor key_counter, round
+    rcall rotate_19
+    eor KEY(0), change
+    rjmp next_round
+    .size encrypt, . - encrypt
+
+    rotate_and_substitute
+
+    .global decrypt
+    .type decrypt, @function
+decrypt:
+    set
+    rcall start
+
+undo_key_and_permutation:
+    rcall do_round
+    subi round, ROUND_STEP
+    breq return
+    rcall permutation
+
+undo_sbox:
+#if MAPPED_REGISTERS
+; The key's top byte lies just below the rows. So the loop starts half-way
+; through a spare byte above them, and ends half-way through that one.
+    ldi YL, row2 + 1
+1:  rcall substitute_nibble
+    st Y, value
+    ld value, -Y
+    rcall substitute_nibble
+    cpi YL, KEY(0)
+    brne 1b
+#else
+1:  mov value, held1            ; YL is still FIRST_STEP, so it counts the bytes
+    rcall substitute_nibble
+    rcall substitute_nibble
+    .irp index, 0, 1, 2, 3, 4, 5, 6
+        mov held1+\index, held1+\index+1
+    .endr
+    mov row2, value
+    inc YL
+    sbrs YL, 4
+    rjmp 1b
+    mov value, KEY(0)
+    rcall substitute_nibble
+#endif
+
+previous_key:
+    undo_key_schedule
+    rjmp undo_key_and_permutation
+    .size decrypt, . - decrypt
 
 #endif

@@ -4,31 +4,34 @@
 ; nibble n belongs at 16b + n, so the new state is four rows of 16 bits, and
 ; each nibble shifts one bit into each row. The key rotates left by 61, which is
 ; right by 19. The key and the rows lie together in registers, which are also
-; data addresses, so a pointer can shift them all right in one sweep. `mix` makes
-; 19 sweeps. The first three put junk in the rows, and the other 16 push it out.
+; data addresses, so a pointer can shift them all right in one sweep.
+;
+; The rows are stored at X with the round key added, and a pass reads them back,
+; a nibble for each sweep. It makes 19 sweeps: the first three put junk in the
+; rows, and the other 16 push it out. The last store is the result.
 ;
 ; Decryption has no inverse loop. Three permutations change nothing, and nor do
-; 80 sweeps of the key. So two mixes without S-boxes, of 61 sweeps in all, undo
-; the movement of one; call them U. Then
+; 80 sweeps of the key. So two passes without S-boxes, of 61 sweeps in all, undo
+; the movement of one. Five passes undo a round:
 ;
-;     U, a mix with inverse S-boxes, U
-;
-; undoes a round. The middle mix moves everything forward again, and so brings
-; the S-boxes back to the bits that they were applied to.
+;     42 and 19 sweeps   move the state and the key back
+;     19 sweeps          move them forward again, with inverse S-boxes, which so
+;                        meet the bits that the round's S-boxes made
+;     42 and 19 sweeps   move them back
 ;
 ; The table holds x ^ S(x), so one eor substitutes a nibble and spares its
-; neighbour. The low nibbles hold the same for the inverse. It may lie anywhere.
+; neighbour. It may lie anywhere.
 ;
-; The newer cores have no addresses for registers. There the sweep is written
-; out, which is longer and much quicker, and `store` moves the registers past one
-; place, a pair at a time.
+; The newer cores have no addresses for registers. There the sweep and the store
+; are written out, which is longer and much quicker.
 ;
 ; encrypt, decrypt
 ;     in: block at X, master key r6..r15, both most significant byte first
 ;     out: the block, in place
-;     clobbers: r0, r5..r25, X, Y (r1 instead with ENCRYPT_ONLY), Z, flags
+;     clobbers: r0, r5..r25, X, Y, Z, flags
 ;
-; ENCRYPT_ONLY: leaves out decrypt, and with it the modes of the shared steps.
+; ENCRYPT_ONLY: leaves out decrypt, so that all passes are alike. The block then
+;               comes in r16..r23, and X is only where the result goes.
 
 #include "../cores.inc"
 #include "sbox.inc"
@@ -38,21 +41,17 @@
 #endif
 
 ; Registers go by number, which on the classic core is their data address. Its
-; sweep relies on the rows being exactly the addresses 16..23.
-#define pair        0       /* two nibbles of the block */
+; sweep relies on the rows starting at 16.
+#define pair        0       /* two nibbles of the block, the current one high */
 #define cell        5       /* whatever a pointer is at; adjoins the key */
 #define key_top     6
 #define key_counter 11      /* bits 38..34 become 19..15 */
 #define key_bottom  15
 #define rows        16
 #define round       24      /* ROUND_STEP times the round number */
-#define sweeps      25      /* how many are left, plus 128 if that is odd */
-#if ENCRYPT_ONLY
-#define change      1       /* what the S-box does to a nibble */
-#else
-#define change      28
+#define sweeps      25      /* SWEEPS(how many are left) */
+#define change      28      /* what the S-box does to a nibble */
 #define mode        29
-#endif
 
 #include "../pointers.inc"
 #define zero ZH             /* on the classic core, except within look_up */
@@ -60,87 +59,133 @@
 ; Lines the round number up with its place in key_counter. Round 32 is negative.
 #define ROUND_STEP 4
 
-; The bits of `mode`. With none set, a mix is a round of encryption.
-#define KEEP_BLOCK 0        /* store takes the block, not the rows */
-#define NO_KEY     1        /* store leaves the round key out */
-#define INVERSE    2        /* look_up takes the inverse S-box */
-#define NO_SBOX    3        /* look_up changes nothing */
+; The bits of `mode`. Going forward it never changes. Going back it is a single
+; bit, which moves down a place after each of the five passes.
+#define ADD_KEY    0        /* the store after this pass adds the round key */
+#define LONG       1        /* 42 sweeps, not 19 */
+#define SUBSTITUTE 2        /* S-boxes, and the round number */
+#define FIRST_PASS 4
+#define KEY_ONLY   6        /* sweeps leave the rows alone */
+#define FORWARD    7
 
-; A count in the form of `sweeps`. Subtracting SWEEPS(1) keeps that form.
-#define SWEEPS(count) ((count) + (((count) & 1) << 7))
+#define FORWARD_ROUND ((1 << FORWARD) | (1 << SUBSTITUTE))
 
+; A byte is fetched when 16, 14, ... or 2 sweeps are left. They are counted in
+; steps that make this cheap to tell.
+#if ENCRYPT_ONLY
+; Subtracting 128 + 7 borrows whenever it leaves an odd count. The sevens mount
+; up, so it also borrows when it leaves 18.
+#define SWEEPS(count) (((count) * (128 + 7)) & 0xff)
+#else
+; An odd count has bit 7 set, so one comparison finds the small, even ones.
+#define SWEEPS(count) (((count) * (128 + 1)) & 0xff)
+#endif
+
+; The high nibbles are for x. The low ones are for the inverse S-box of x or,
+; where that is not needed, for x + 8.
     .section .progmem.sbox_changes,"a",@progbits
 sbox_changes:
     .set .Lnibble, 0
-    .rept 16
-        sbox_value .Lforward, .Lnibble, 0
-        sbox_value .Linverse, .Lnibble, 1
+    .rept 16 >> ENCRYPT_ONLY
 #if ENCRYPT_ONLY
-        .byte (.Lforward ^ .Lnibble) << 4
+        .set .Lother, .Lnibble + 8
+        sbox_value .Llow, .Lother, 0
 #else
-        .byte ((.Lforward ^ .Lnibble) << 4) | (.Linverse ^ .Lnibble)
+        .set .Lother, .Lnibble
+        sbox_value .Llow, .Lother, 1
 #endif
+        sbox_value .Lhigh, .Lnibble, 0
+        .byte ((.Lhigh ^ .Lnibble) << 4) | (.Llow ^ .Lother)
         .set .Lnibble, .Lnibble + 1
     .endr
 
-; Writes the rows, plus the round key, to the block. X goes from its start to
-; its end.
-.macro store
+; The routines share nearly all of their code, so they share a section.
+    .section .text.encrypt,"ax",@progbits
+    .global encrypt
+    .type encrypt, @function
+encrypt:
+#if !ENCRYPT_ONLY
+    ldi mode, FORWARD_ROUND | (1 << ADD_KEY)
+start:
+#endif
+    clr round
+#if MAPPED_REGISTERS
+    clr zero
+#elif !ENCRYPT_ONLY
+    .irp index, 0, 1, 2, 3, 4, 5, 6, 7
+        ld rows+\index, X+
+    .endr
+    sbiw XL, 8
+#endif
+
+store:                          ; X goes up over the block
 #if MAPPED_REGISTERS
     ldi ZL, key_top
 1:  ld cell, Z+
-    ld pair, X
 #if ENCRYPT_ONLY
-    cpse round, zero            ; there are no rows before the first round
     ldd pair, Z+rows-key_top-1
 #else
-    sbrs mode, KEEP_BLOCK
+    ld pair, X
+    cpse round, zero            ; the first store fills the rows from the block
     ldd pair, Z+rows-key_top-1
-    sbrs mode, NO_KEY
+    std Z+rows-key_top-1, pair
+    sbrc mode, ADD_KEY
 #endif
     eor pair, cell
     st X+, pair
     cpi ZL, key_top + 8
     brne 1b
 #else
-1:  .irp index, 0, 1
-#if ENCRYPT_ONLY
-        sbrc sweeps, 0          ; there are no rows before the first round
-        ld rows+\index, X
-#else
-        sbrc mode, KEEP_BLOCK
-        ld rows+\index, X
-        sbrs mode, NO_KEY
+#if !ENCRYPT_ONLY
+    sbrs mode, ADD_KEY
+    rjmp 1f
 #endif
+    .irp index, 0, 1, 2, 3, 4, 5, 6, 7
         eor rows+\index, key_top+\index
+    .endr
+1:  .irp index, 0, 1, 2, 3, 4, 5, 6, 7
         st X+, rows+\index
     .endr
-    movw ZL, key_top            ; four turns put the key back
-    .irp index, 0, 2, 4
-        movw key_top+\index, key_top+\index+2
-        movw rows+\index, rows+\index+2
-    .endr
-    movw key_top+6, ZL
-    subi sweeps, -256 / 4       ; none were left, so it can count the turns
-    brcs 1b
 #endif
-.endm
 
-; Substitutes and permutes the block into the rows, rotates the key right by
-; `sweeps`, and substitutes its top nibble. X goes from the block's end to its
-; start.
-.macro mix_into_rows
-mix:
-    cpi sweeps, 16 + 1          ; one test for both: even, and of the last 16
+next_round:
+#if !ENCRYPT_ONLY
+    sbrs mode, FORWARD
+    rjmp next_pass_back
+#endif
+    subi round, -ROUND_STEP
+#if MAPPED_REGISTERS || ENCRYPT_ONLY
+    brmi return
+#else
+    brpl pass                   ; `return` is too far for a branch
+    ret
+#endif
+
+pass:
+    ldi sweeps, SWEEPS(19)
+#if !ENCRYPT_ONLY
+    sbrc mode, LONG
+long_pass:
+    ldi sweeps, SWEEPS(80 - (2 * 19))
+    sbrc mode, SUBSTITUTE
+#endif
+    eor key_counter, round
+
+next_nibble:                    ; X comes back down
+#if ENCRYPT_ONLY
+    brcs 1f                     ; the first time, from counting the round
+#else
+    cpi sweeps, 16 + 1
     brsh 1f
+#endif
     ld pair, -X
 1:  swap pair
-    mov ZL, pair
     rcall look_up
     eor change, pair            ; the top four bits are now the S-box's output
 
 sweep:
 #if MAPPED_REGISTERS
+    ori change, 0x0f            ; a one for each row, to shift into the half carry
     mov cell, key_bottom        ; shifted first, to give the bit that wraps round
     ldi ZL, cell
 1:  ld cell, Z
@@ -150,127 +195,72 @@ sweep:
     sbrc ZL, 0                  ; or within a row,
     rjmp 1b                     ; the carry goes on to the next byte
     lsl change                  ; a row starts with a new bit
-    sbrs ZL, 3                  ; past the last row
-    rjmp 1b
+#if !ENCRYPT_ONLY
+    sbrs mode, KEY_ONLY
+#endif
+    brhs 1b
 #else
     mov ZL, key_bottom
     lsr ZL                      ; the bit that wraps round
     .irp index, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
         ror key_top+\index
     .endr
+#if !ENCRYPT_ONLY
+    sbrc mode, KEY_ONLY
+    rjmp 1f
+#endif
     .irp index, 0, 2, 4, 6
         lsl change
         ror rows+\index
         ror rows+\index+1
     .endr
+1:
 #endif
     subi sweeps, SWEEPS(1)
-    brne mix
+    brne next_nibble
 
 key_sbox:
-    mov ZL, key_top
+    mov pair, key_top
     rcall look_up
     eor key_top, change
-.endm
-
-#if ENCRYPT_ONLY
-
-    .section .text.encrypt,"ax",@progbits
-    .global encrypt
-    .type encrypt, @function
-encrypt:
-#if MAPPED_REGISTERS
-    clr zero
-#else
-    ldi sweeps, 1
-#endif
-    clr round
-add_key:
-    store
-next_round:
-    subi round, -ROUND_STEP
-    brmi return
-    eor key_counter, round
-    ldi sweeps, SWEEPS(19)
-    mix_into_rows
-    rjmp add_key
+    rjmp store
     .size encrypt, . - encrypt
 
-#else
-
-; The routines fall into one another and share a ret, so they share a section.
-    .section .text.encrypt,"ax",@progbits
+#if !ENCRYPT_ONLY
+; Takes only the key through the rounds, and stores the block plus the last round
+; key. On the newer cores adding a key changes the rows, so it waits till the end.
     .global decrypt
     .type decrypt, @function
 decrypt:
-    ldi mode, (1 << KEEP_BLOCK) | (1 << NO_KEY) | (1 << INVERSE)
-    rjmp start                  ; only the key will go through the rounds
-    .size decrypt, . - decrypt
-
-    .global encrypt
-    .type encrypt, @function
-encrypt:
-    ldi mode, 1 << KEEP_BLOCK
-start:
 #if MAPPED_REGISTERS
-    clr zero
+    ldi mode, FORWARD_ROUND | (1 << KEY_ONLY) | (1 << ADD_KEY)
+    rcall start
 #else
-    clr sweeps
-#endif
-    ldi round, ROUND_STEP
-    rcall store_block
-    lsr mode                    ; leaves none, or KEEP_BLOCK and NO_KEY
-
-next_round:
-    eor key_counter, round
-    rcall mix_forward
-    subi round, -ROUND_STEP
-    brpl next_round
-    sbrs mode, KEEP_BLOCK       ; decryption goes on, now that it has the last key
-1:  ret
-
-undo_add_key:
-    ldi mode, 1 << KEEP_BLOCK
+    ldi mode, FORWARD_ROUND | (1 << KEY_ONLY)
+    rcall start
+    ldi mode, 1 << ADD_KEY
     sbiw XL, 8
-    rcall store_block
-    subi round, ROUND_STEP
-#if MAPPED_REGISTERS
-    breq return
-#else
-    breq 1b                     ; `return` is too far for a branch
+    rjmp store
 #endif
 
-undo_round:
-    rcall move_back
-    ldi mode, (1 << NO_KEY) | (1 << INVERSE)
-    rcall mix_forward
-    rcall move_back
-    eor key_counter, round
-    rjmp undo_add_key
-    .size encrypt, . - encrypt
+next_pass_back:
+    lsr mode
+    brcc pass                   ; the carry is ADD_KEY, which ends a round
 
-; U: permutes the block twice, and rotates the key by the rest of a full turn.
-    .type move_back, @function
-move_back:
-    ldi mode, (1 << NO_KEY) | (1 << NO_SBOX)
-    ldi sweeps, SWEEPS(80 - (2 * 19))
-    rcall mix
-mix_forward:
-    ldi sweeps, SWEEPS(19)
-    mix_into_rows
-store_block:
-    store
-    ret
-    .size move_back, . - move_back
-
+previous_round:
+    ldi mode, 1 << FIRST_PASS
+    subi round, ROUND_STEP
+    brne long_pass              ; or return, by way of a lookup that does no harm
+    .size decrypt, . - decrypt
 #endif
 
 ; Sets the high nibble of `change` to what the S-box does to the high nibble of
-; ZL, and clears the rest.
+; `pair`, and clears the rest.
     .type look_up, @function
 look_up:
+    mov ZL, pair
     swap ZL
-    andi ZL, 0x0f
+    andi ZL, 0x0f >> ENCRYPT_ONLY
 #if !MAPPED_REGISTERS
     clr ZH
 #endif
@@ -280,13 +270,15 @@ look_up:
 #if MAPPED_REGISTERS
     clr zero
 #endif
-#if !ENCRYPT_ONLY
-    sbrc mode, INVERSE
+#if ENCRYPT_ONLY
+    sbrc pair, 7
+#else
+    sbrs mode, SUBSTITUTE
+    clr change
+    sbrs mode, FORWARD
+#endif
     swap change
     andi change, 0xf0
-    sbrc mode, NO_SBOX
-    clr change
-#endif
 return:
     ret
     .size look_up, . - look_up
