@@ -40,23 +40,27 @@ ctr_copy_counters:
     breq 2f
     brlo 2f
     rjmp 1b
-2:
+2:  cipher_on_buffer encrypt_group
+#else
+    cipher_on_buffer encrypt_group, 1
 #endif
-    cipher_on_buffer encrypt_group
 
 ctr_add_keystream:
     movw r26, mode_data
-    take_chunk r17, GROUP_BYTES
 #if UNROLLED && BLOCKS == 1
-    cpi r17, BLOCK_BYTES
-    breq 2f
+    cpi mode_left, BLOCK_BYTES
+    cpc mode_left_hi, zero
+    brsh 2f
 #endif
+    take_chunk r17, GROUP_BYTES
 1:  ctr_add_byte
     dec r17
     brne 1b
 #if UNROLLED && BLOCKS == 1
     rjmp 3f
-2:  each_byte ctr_add_byte
+2:  subi mode_left, BLOCK_BYTES
+    sbci mode_left_hi, 0
+    each_byte ctr_add_byte
 3:
 #endif
     movw mode_data, r26

@@ -15,12 +15,11 @@
 .endm
 
 .macro leave_mode saved, depth
-    move_sp GROUP_BYTES
-    .if \depth
-        wipe_stack GROUP_BYTES+8+\depth
-    .else
-        wipe_stack GROUP_BYTES
-    .endif
+    wipe_stack \depth, 8
+    point_at_stack r26, r27, 1
+    wipe_bytes GROUP_BYTES
+    sbiw r26, 1
+    write_sp
     restore \saved | MODE_SAVED
     ret
 .endm
@@ -65,13 +64,17 @@
 #endif
 .endm
 
-; Runs `group` on the whole buffer, and points Y at it. Blocks that are not in
-; use hold junk, which does no harm.
-.macro cipher_on_buffer group
+; Runs `group` on the whole buffer, and points Y at it, where it may be already.
+; Blocks that are not in use hold junk, which does no harm.
+.macro cipher_on_buffer group, is_at_y=0
     .irp number, 18, 19, 20, 21, 22, 23, 24, 25
         push r\number
     .endr
-    point_at_stack r22, r23, 9
+    .if \is_at_y
+        movw r22, r28
+    .else
+        point_at_stack r22, r23, 9
+    .endif
     run_group \group
     .irp number, 25, 24, 23, 22, 21, 20, 19, 18
         pop r\number

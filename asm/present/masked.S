@@ -82,6 +82,9 @@
 ; Each of four ANDs takes two masks for each pair of shares.
 #define MASKS_A_HALF (4*SHARES*(SHARES-1))
 
+; A whole layer's masks for three shares would not leave an ATtiny1634 room for CBC.
+#define HALVES_A_DRAW (4-SHARES)
+
 #define IO_SPL 0x3d
 #define IO_SPH 0x3e
 
@@ -158,6 +161,13 @@
 #endif
 .endm
 
+.macro more_masks
+#if HALVES_A_DRAW == 1
+    end_masks
+    begin_masks 1
+#endif
+.endm
+
 ; The key schedule has only one S-box to compute, and enters halfway.
 #ifdef PUSH_RANDOM_BYTES
 begin_routine key_sbox_masks
@@ -169,8 +179,9 @@ end_routine key_sbox_masks
 #endif
 
 begin_routine sbox
-    begin_masks 2
+    begin_masks HALVES_A_DRAW
     sbox_half 1
+    more_masks
 sbox_low_bytes:
     sbox_half 0
     end_masks
@@ -184,8 +195,9 @@ begin_routine random_byte
 end_routine random_byte
 
 begin_routine inverse_sbox
-    begin_masks 2
+    begin_masks HALVES_A_DRAW
     inverse_sbox_half 1
+    more_masks
     inverse_sbox_half 0
     end_masks
     ret

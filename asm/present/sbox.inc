@@ -12,18 +12,25 @@
 #define SBOX_HALF(x) ((SBOX_0_TO_7 * (1 - ((x) >> 3))) + (SBOX_8_TO_15 * ((x) >> 3)))
 #define SBOX(x) ((SBOX_HALF(x) >> (28 - (4 * ((x) & 7)))) & 15)
 
+; The inverse S-box, also in two halves, each with its first entry lowest.
+    .set .Linverse_0_to_7, 0
+    .set .Linverse_8_to_15, 0
+    .irp x, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        .if SBOX(\x) < 8
+            .set .Linverse_0_to_7, .Linverse_0_to_7 | (\x << (4 * SBOX(\x)))
+        .else
+            .set .Linverse_8_to_15, .Linverse_8_to_15 | (\x << (4 * (SBOX(\x) - 8)))
+        .endif
+    .endr
+
 ; Sets `symbol` to S(nibble), or to the inverse S-box of it if `invert` is 1.
 .macro sbox_value symbol, nibble, invert
-    .if \invert
-        .set .Lsbox_candidate, 0
-        .rept 16
-            .if SBOX(.Lsbox_candidate) == (\nibble)
-                .set \symbol, .Lsbox_candidate
-            .endif
-            .set .Lsbox_candidate, .Lsbox_candidate + 1
-        .endr
-    .else
+    .if \invert == 0
         .set \symbol, SBOX(\nibble)
+    .elseif (\nibble) < 8
+        .set \symbol, (.Linverse_0_to_7 >> (4 * (\nibble))) & 15
+    .else
+        .set \symbol, (.Linverse_8_to_15 >> (4 * ((\nibble) - 8))) & 15
     .endif
 .endm
 

@@ -139,7 +139,7 @@ impl Stops {
 pub struct Target {
     /// Run on this device, in place of each config's own
     #[arg(long, value_parser = device)]
-    device: Option<&'static Device>,
+    pub device: Option<&'static Device>,
 }
 
 impl Target {
@@ -226,7 +226,7 @@ pub fn named<T: Copy + Send + Sync, N: Into<PossibleValue> + 'static>(
     })
 }
 
-fn length(text: &str) -> Result<usize, String> {
+pub fn length(text: &str) -> Result<usize, String> {
     let bytes = address::number(text.trim()).ok().and_then(|bytes| usize::try_from(bytes).ok());
     bytes
         .filter(|&bytes| bytes <= Settings::MOST_BYTES)

@@ -22,6 +22,7 @@
 //! | --- | --- |
 //! | `list` | [`select`] |
 //! | `run` | [`workbench::measure_all`], beside the [`published`] figures |
+//! | `choose` | [`workbench::choose`] |
 //! | `profile` | [`workbench::Inspection`] |
 //! | `verify` | [`workbench::Verifier`] |
 //! | `prove` | [`workbench::Proof`] |

@@ -8,6 +8,7 @@ mod draft;
 mod eeprom;
 mod formats;
 mod gdb;
+mod next_steps;
 mod output;
 mod porting;
 mod progress;
@@ -22,12 +23,11 @@ use crate::output::Verdict;
 
 const WHAT_TO_TRY: &str = "\
 Try:
-  present-bench run               measure every bundled variant
-  present-bench run --wide fast   the fast ones, with the parts of each figure
-  present-bench tui               explore, profile and debug them
-  present-bench list              see what is bundled
-  present-bench init mine.S       write a config for your own code
-  present-bench run mine.toml     check and measure it";
+  present-bench run                    measure every bundled variant
+  present-bench choose --flash 1000    find the best cipher that fits
+  present-bench tui                    explore, profile and debug them
+  present-bench init mine.S            write a config for your own code
+  present-bench run mine.toml          check and measure it";
 
 /// A cycle-exact AVR simulator and benchmark workbench for lightweight ciphers
 #[derive(Parser)]
@@ -41,6 +41,8 @@ struct Cli {
 enum Command {
     /// Check variants against their cipher, and show their cycles, flash and SRAM
     Run(commands::run::Arguments),
+    /// Find the best bundled variant for a job, a device and a budget
+    Choose(commands::choose::Arguments),
     /// Explore trade-offs, profile and debug, and rebuild on each save
     Tui(commands::tui::Arguments),
     /// Show where the cycles of a routine or a program go
@@ -82,6 +84,7 @@ enum Command {
 fn dispatch(command: Option<Command>) -> anyhow::Result<Verdict> {
     match command {
         Some(Command::Run(arguments)) => commands::run::run(&arguments),
+        Some(Command::Choose(arguments)) => commands::choose::run(&arguments),
         Some(Command::List(arguments)) => commands::list::run(&arguments),
         Some(Command::Devices(arguments)) => commands::devices::run(&arguments),
         Some(Command::Asm(arguments)) => commands::asm::run(&arguments),

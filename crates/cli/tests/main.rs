@@ -6,6 +6,7 @@ mod commands {
     mod arm;
     mod asm;
     mod bulk;
+    mod choose;
     mod devices;
     mod exec;
     pub mod export;
@@ -62,6 +63,7 @@ mod bundled {
 }
 
 mod docs {
+    mod library_records;
     mod manual;
     mod records;
     mod tutorial;

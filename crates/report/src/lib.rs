@@ -29,7 +29,8 @@
 //!
 //! | result | for people | for programs |
 //! | --- | --- | --- |
-//! | measurements | [`results_table`], [`plot::trade_offs`] | [`data_table`], [`json::results`] |
+//! | measurements | [`overview`] and [`answer`], [`results_table`], [`plot::trade_offs`] | [`data_table`], [`json::results`] |
+//! | a choice | [`choice_table`] | [`json::choice`] |
 //! | published figures | [`published_table`] | the same two |
 //! | changes from a baseline | [`baseline::table`] | [`json::compared_results`] |
 //! | variants | [`variants_table`] | [`json::variants`] |
@@ -51,11 +52,14 @@ mod avr;
 #[cfg(feature = "avr")]
 pub use avr::{
     analyses::{describe_timing, timing_table, verification_table},
+    answer::answer,
     baseline,
+    choice::choice_table,
     data::data_table,
     devices,
     fields::Field,
     marks::of as marks_of,
+    overview::{by_algorithm, overview},
     plot, profile,
     proof::{describe_proof, proof_table},
     published::{comparable, describe as describe_published, published_table},
@@ -74,6 +78,8 @@ pub mod leakage {
 
 /// JSON output. Every document is one object that starts with `"schema": 1`.
 pub mod json {
+    #[cfg(feature = "avr")]
+    pub use crate::avr::choice::choice_json as choice;
     #[cfg(feature = "avr")]
     pub use crate::avr::json::{compared_results, results, variants};
     pub use crate::format::json::{analysis, document};

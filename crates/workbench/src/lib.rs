@@ -35,6 +35,7 @@
 //! | Would its power draw give them away? | [`LeakTest`] |
 //! | What does it do, step by step? | [`Debugger`] |
 //! | How does it compare with others, or with yesterday? | [`measure_all`], [`baseline`] |
+//! | Which is best for a job and a budget? | [`choose`] |
 //! | Can C call it? | [`export`] |
 //!
 //! A program needs no config to be run or debugged: see [`program`] and [`debug`]. [`init`] writes
@@ -102,7 +103,7 @@ pub use harness::{
 pub use measure::{AtLength, Checked, Inspection, Measurement, Phases, RandomUse, measure};
 pub use program::{ListedLine, Listing, serial};
 pub use results::{
-    Basis, Published, Results, Row, Skipped, SortKey, Unverified, baseline, measure_all,
-    measure_all_reporting,
+    Basis, Candidate, Choice, Excess, Need, Published, Results, Row, Skipped, SortKey, Unverified,
+    Wanted, baseline, choose, measure_all, measure_all_reporting,
 };
 pub use scenario::{Scenario, Settings};

@@ -3,6 +3,7 @@
 pub mod arm;
 pub mod asm;
 pub mod batch;
+pub mod choose;
 pub mod completions;
 pub mod devices;
 pub mod exec;

@@ -1,8 +1,9 @@
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
-use report::{Table, format, profile};
+use report::{format, profile};
 use workbench::program::Exec;
 use workbench::{Error, Inspection, Listing, Phase, Profile};
 
@@ -18,6 +19,9 @@ pub struct Arguments {
     /// What to profile [default: each variant's main routine]
     #[arg(long, ignore_case = true, value_parser = named(Phase::all(), Phase::name))]
     routine: Option<Phase>,
+    /// On a terminal too, show every list in full after the first screen
+    #[arg(long)]
+    wide: bool,
     /// How to print the profile
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
@@ -119,7 +123,14 @@ fn profile_program(subject: &Subject, arguments: &Arguments) -> anyhow::Result<V
 type Page<'a> = &'a dyn Fn(usize) -> (String, Listing);
 
 fn show(profiles: &[Profile], page: Page<'_>, arguments: &Arguments) -> anyhow::Result<()> {
-    if !profiles.is_empty() || arguments.format == Format::Json {
+    // On a terminal, the whole lists would scroll the answer out of sight.
+    if arguments.format == Format::Table && !arguments.wide && std::io::stdout().is_terminal() {
+        for (index, it) in profiles.iter().enumerate() {
+            let (heading, listing) = page(index);
+            let digest = profile::digest(&heading, it, &listing);
+            output::print(&format!("{digest}--wide shows every list in full, and the source.\n"))?;
+        }
+    } else if !profiles.is_empty() || arguments.format == Format::Json {
         output::print(&render(arguments.format, profiles, page)?)?;
     }
     for (path, format) in arguments.export.iter().filter(|_| !profiles.is_empty()) {
@@ -140,10 +151,9 @@ fn render(format: Format, profiles: &[Profile], page: Page<'_>) -> anyhow::Resul
             profile::callgrind(&profiles[0])
         }
         Format::Table => {
-            let tables = profiles.iter().enumerate().flat_map(|(index, it)| {
-                let ((heading, listing), mut head) = (page(index), Table::new([]));
-                (head.caption, head.notes) = (Some(heading), profile::summary(it));
-                let mut summaries = [
+            let whole = |(index, it): (usize, &Profile)| {
+                let (heading, listing) = page(index);
+                let mut lists = [
                     profile::interrupts,
                     profile::functions,
                     profile::labels,
@@ -151,13 +161,14 @@ fn render(format: Format, profiles: &[Profile], page: Page<'_>) -> anyhow::Resul
                     profile::branches,
                 ]
                 .map(|table| table(it));
-                summaries[1].caption = None;
+                lists[1].caption = None;
                 let mut lines = profile::lines(it, &listing);
                 lines.notes.extend(listing.why_no_source().map(|why| format!("No source: {why}")));
-                let tables = summaries.into_iter().chain([lines]);
-                [head].into_iter().chain(tables.filter(|table| !table.rows.is_empty()))
-            });
-            Vec::from_iter(tables.map(|table| format::terminal(&table))).join("\n")
+                let tables = lists.into_iter().chain([lines]).filter(|it| !it.rows.is_empty());
+                let rest = Vec::from_iter(tables.map(|table| format::terminal(&table))).join("\n");
+                format!("{}\nIn full:\n\n{rest}", profile::digest(&heading, it, &listing))
+            };
+            Vec::from_iter(profiles.iter().enumerate().map(whole)).join("\n")
         }
     })
 }

@@ -11,7 +11,7 @@ use workbench::{Published, Results, Row, Scenario, SortKey};
 use crate::arguments::{Measuring, named};
 use crate::formats::Format;
 use crate::output::{self, Verdict};
-use crate::progress;
+use crate::{next_steps, progress};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,7 +20,7 @@ pub struct Arguments {
     /// Put the best in this column first
     #[arg(long, value_name = "COLUMN", ignore_case = true, value_parser = sort_key())]
     sort: Option<SortKey>,
-    /// Also show the device, the parts of each figure, and the paper's figures
+    /// Show each call's own cycles, the device, the parts of each figure, and notes on each row
     #[arg(long)]
     wide: bool,
     /// The columns of the table, Markdown and LaTeX, such as cipher,key,cycles-per-byte,code+tables
@@ -115,6 +115,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
     let comparison = baseline.map(|baseline| baseline.compare(&results, tolerance));
     let render = |format| arguments.render(format, &results, &published, comparison.as_ref());
     output::print(&render(arguments.format))?;
+    if arguments.format == Format::Table && comparison.is_none() {
+        output::print(&next_steps::after_run(&results, &variants, &arguments.measuring))?;
+    }
     for failure in comparison.iter().flat_map(report::baseline::failures) {
         output::error(failure);
         verdict = Verdict::Failed;
@@ -182,16 +185,28 @@ impl Arguments {
         detail.sources_from = Some("--published");
         (detail.parts, detail.papers, detail.credits) =
             (self.wide, self.wide || self.published, format != Format::Table);
+        detail.words = format == Format::Md || format == Format::Table;
         // The overview of the bundled variants leaves their devices to `list`.
         detail.devices = format != Format::Table
             || !(self.measuring.selectors.is_empty() && self.columns.is_empty());
+        let is_for_terminal = format == Format::Table;
+        let mut ordered = results.clone();
+        if is_for_terminal && self.sort.is_none() {
+            ordered.rows = report::by_algorithm(results).concat().into_iter().cloned().collect();
+        }
         let tables = [
             Some(match &self.columns[..] {
-                [] => report::results_table(results, published, detail),
-                columns => report::results_table_of(columns, results, published, detail),
+                [] if is_for_terminal && !self.wide && self.sort.is_none() => {
+                    report::overview(results, published, detail.devices)
+                }
+                [] => report::results_table(&ordered, published, detail),
+                columns => report::results_table_of(columns, &ordered, published, detail),
             }),
             requested.map(report::published_table),
-            comparison.map(report::baseline::table),
+            match comparison {
+                Some(comparison) => Some(report::baseline::table(comparison)),
+                None => report::answer(results).filter(|_| is_for_terminal),
+            },
         ];
         tables.iter().flatten().map(draw).collect::<Vec<_>>().join("\n")
     }

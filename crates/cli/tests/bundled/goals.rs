@@ -1,6 +1,6 @@
 //! Each paper's design is at least as good as the paper says.
 
-use crate::support::Folder;
+use crate::support::{Folder, bundled_run};
 
 /// The most cycles to encrypt and to decrypt, and the most bytes of code and tables.
 const LIMITS: &[(&str, u64, Option<u64>, Option<u64>)] = &[
@@ -27,7 +27,7 @@ const LIMITS: &[(&str, u64, Option<u64>, Option<u64>)] = &[
 
 #[test]
 fn the_papers_limits_are_met() {
-    let json = Folder::new().run("run --format json").json();
+    let json = &bundled_run("core").1;
     let figure = |name: &str, kind: &str, part: &str| {
         let row =
             json["results"].as_array().unwrap().iter().find(|row| row["variant"] == name).unwrap();
@@ -48,20 +48,20 @@ fn the_papers_limits_are_met() {
 }
 
 #[test]
-fn a_c_call_adds_at_most_600_cycles_a_block() {
-    let [core, c_call] = ["core", "c-call"].map(|scenario| {
-        Folder::new().run(&format!("run --scenario {scenario} --format json")).json()
-    });
+fn a_c_call_adds_at_most_600_cycles_a_block_or_1200_a_message() {
+    let [core, c_call] = ["core", "c-call"].map(|scenario| &bundled_run(scenario).1);
     assert_eq!(c_call["skipped"], serde_json::json!([]));
-    let [core, c_call] = [&core, &c_call].map(|json| json["results"].as_array().unwrap());
+    let [core, c_call] = [core, c_call].map(|json| json["results"].as_array().unwrap());
     assert!(!core.is_empty() && core.len() == c_call.len());
     for (core, c_call) in core.iter().zip(c_call) {
         assert!(core["variant"] == c_call["variant"] && c_call["verified"] == true, "{c_call}");
-        // Masked code also pays for keeping its registers over each call of the firmware's generator.
+        // Masked code also pays for each call of the firmware's generator, and a message for wiping.
         let allowance = core["cycles"]["transpose"].as_u64().unwrap_or(0)
             + 600 * core["blocks"].as_u64().unwrap()
-            + 70 * c_call["random_bytes"]["encrypt"].as_u64().unwrap_or(0);
-        for direction in ["encrypt", "decrypt"] {
+            + 15 * c_call["random_bytes"]["encrypt"].as_u64().unwrap_or(0)
+            + if core["kind"] == "block" { 0 } else { 600 };
+        let directions = if core["kind"] == "hash" { ["total"; 2] } else { ["encrypt", "decrypt"] };
+        for direction in directions {
             match [core, c_call].map(|row| row["cycles"][direction].as_u64()) {
                 [Some(bare), Some(called)] => assert!(called <= bare + allowance, "{c_call}"),
                 [None, None] if direction == "decrypt" => {}
@@ -69,12 +69,16 @@ fn a_c_call_adds_at_most_600_cycles_a_block() {
             }
         }
     }
+    let masked = c_call.iter().find(|row| row["variant"] == "present80-masked1").unwrap();
+    assert!(masked["cycles"]["encrypt"].as_u64().unwrap() <= 17_000);
 }
 
 #[test]
 fn an_attiny412_has_both_directions_from_c_in_600_bytes_of_flash_and_64_of_sram() {
     let budget = "--device attiny412 --scenario c-call --max-flash 600 --max-sram 64";
-    let json = Folder::new().run(&format!("run compact tiny {budget} --format json")).json();
+    let json = Folder::new()
+        .run(&format!("run present80-compact present80-tiny {budget} --format json"))
+        .json();
     for (name, most_cycles) in [("present80-compact", 10_700), ("present80-tiny", 35_000)] {
         let row = json["results"].as_array().unwrap().iter().find(|row| row["variant"] == name);
         let row = row.unwrap_or_else(|| panic!("{name} does not fit"));

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Folder, ROOT, TOY_ROUTINE, TOY_SOURCE, run_in, toy};
+use crate::support::{Folder, ROOT, TOY_ROUTINE, TOY_SOURCE, bundled_run, run_in, toy};
 
 /// A bundled variant on the disk, entered through `planted` code that goes on to `encrypt`.
 fn planted(code: &str) -> Folder {
@@ -45,10 +45,9 @@ fn every_bundled_variant_passes_a_million_cases_or_a_tenth_of_that_if_slow() {
 
 #[test]
 fn every_bundled_variant_is_proved_to_take_the_cycles_that_run_measures() {
-    let [timing, run] =
-        ["timing", "run"].map(|command| run_in(ROOT, &format!("{command} --format json")));
+    let (timing, run) = (run_in(ROOT, "timing --format json"), &bundled_run("core").1);
     assert_eq!(timing.status, 0, "{}", timing.stdout);
-    let [timing, run] = [timing.json(), run.json()];
+    let timing = timing.json();
     for row in run["results"].as_array().unwrap() {
         let proved = timing["results"]
             .as_array()
@@ -182,7 +181,7 @@ fn time_that_varies_comes_with_two_inputs_and_the_line() {
     assert_eq!(row["sites"][0]["address"], 10);
     let text = folder.run("timing toy.toml").stdout;
     assert!(text.contains("toy.S:6") && text.contains("15 cycles for key 4d"), "{text}");
-    assert!(folder.run("run toy.toml").stdout.contains("\n~ "));
+    assert!(folder.run("run toy.toml").stdout.contains("time varies"));
 }
 
 #[test]
@@ -196,7 +195,7 @@ fn a_delay_for_one_key_is_unproven() {
     for shown in ["unproven", "my code.S:20", "`brne", "do not meet"] {
         assert!(timing.stdout.contains(shown), "{}", timing.stdout);
     }
-    assert!(folder.run("run mine.toml").stdout.contains("\n? "));
+    assert!(folder.run("run mine.toml").stdout.contains("time unproven"));
 }
 
 #[test]

@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use crate::program::elf::builder::{Elf, FUNCTION};
-use crate::support::{Folder, TOY, TOY_ROUTINE, assert_snapshot, toy};
+use crate::support::{Folder, TOY, TOY_ROUTINE, assert_snapshot, bundled_run, toy};
 
 #[test]
 fn every_list_of_every_variant_adds_up_to_its_figure() {
-    let rows = Folder::new().run("run --format json").json();
+    let rows = &bundled_run("core").1;
     for routine in ["setup", "transpose", "encrypt", "decrypt"] {
         let profiles =
             Folder::new().run(&format!("profile * --routine {routine} --format json")).json();
@@ -40,6 +40,20 @@ fn every_list_of_every_variant_adds_up_to_its_figure() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn the_first_screen_has_the_hottest_function_and_line() {
+    for (variant, function, line) in
+        [("present80-size", "rotate_key", "size.S:"), ("ascon-hash256-small", "duplex", ".inc:")]
+    {
+        let text = Folder::new().run(&format!("profile {variant}")).success();
+        let (screen, rest) = text.split_once("\nIn full:").unwrap();
+        assert!(screen.lines().count() <= 22 && rest.lines().count() > 50, "{text}");
+        assert!(screen.lines().all(|line| line.chars().count() <= 80), "{screen}");
+        assert!(screen.lines().nth(3).unwrap().starts_with(function), "{screen}");
+        assert!(screen.contains(line), "{screen}");
     }
 }
 

@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::support::{Folder, TOY_ROUTINE, TOY_SOURCE, assert_snapshot, toy};
+use crate::support::{Folder, TOY_ROUTINE, TOY_SOURCE, assert_snapshot, bundled_run, toy};
 
 fn names(arguments: &str) -> Vec<String> {
     let json = Folder::new().run(&format!("{arguments} --format json")).json();
@@ -21,13 +21,56 @@ fn the_default_table_is_pinned_and_fits_80_columns() {
     let table = Folder::new().run("run").success();
     assert!(table.lines().all(|line| line.chars().count() <= 80), "{table}");
     assert_snapshot("run", &table);
+    for variant in present_bench::select(&[]).unwrap() {
+        assert!(table.contains(&format!("\n{} ", variant.name())), "{}", variant.name());
+    }
+}
+
+#[test]
+fn rows_are_ranked_by_a_blocks_cycles_and_the_answer_comes_last() {
+    let run =
+        "run present80-speed present80-fast-compact present80-two-rounds present80-tiny-encrypt";
+    let table = Folder::new().run(run).success();
+    let at = |text: &str| table.find(text).unwrap_or_else(|| panic!("{text}: {table}"));
+    let order = [
+        "\npresent80-two-rounds ",
+        "\npresent80-fast-compact ",
+        "\npresent80-tiny-encrypt ",
+        "published designs",
+        "8721 / 1794 B",
+        "Fastest:  present80-two-rounds",
+        "Smallest: present80-tiny-encrypt",
+        "to decrypt too,",
+        "present-bench profile present80-two-rounds",
+    ];
+    assert!(order.map(at).is_sorted(), "{table}");
+}
+
+#[test]
+fn constant_time_is_not_claimed_of_a_row_that_varies_and_a_caveat_is_never_dropped() {
+    let varying = TOY_SOURCE.replace("ret", "sbrc r2, 0\n rjmp .\n ret");
+    for name in ["short", "a-name-so-long-that-it-leaves-no-room-for-any-words-beside-it"] {
+        let folder = toy(&format!("name = '{name}'\n{TOY_ROUTINE}"), &varying);
+        let table = folder.run("run toy.toml").success();
+        assert!(!table.contains("proved"), "{table}");
+        assert!(table.replace("\n ", "").contains("vectors only, time varies"), "{table}");
+        assert!(table.contains("present-bench profile toy.toml "), "{table}");
+    }
+}
+
+#[test]
+fn a_message_that_is_too_long_for_its_device_moves_to_a_larger_one() {
+    let run =
+        |more: &str| Folder::new().run(&format!("{more} chacha20-fast --bytes 300 --format json"));
+    let row = &run("run").json()["results"][0];
+    assert_eq!((&row["device"], &row["moved_for_room"]), (&"attiny85".into(), &true.into()));
+    assert_eq!(run("run --device attiny25").json()["results"], serde_json::json!([]));
+    assert_eq!(run("prove").json()["results"][0]["verdict"], "proved");
 }
 
 #[test]
 fn every_figure_of_every_variant_is_pinned() {
-    let json: Value =
-        serde_json::from_str(&Folder::new().run("run --format json").success()).unwrap();
-    for row in json["results"].as_array().unwrap() {
+    for row in bundled_run("core").1["results"].as_array().unwrap() {
         assert_eq!(
             (&row["verified"], &row["cycles_range"]),
             (&Value::Bool(true), &Value::Null),
@@ -43,9 +86,9 @@ fn every_figure_of_every_variant_is_pinned() {
 #[test]
 fn every_variant_is_pinned_in_every_scenario() {
     for scenario in ["c-call", "block", "cbc-128", "ctr-16", "ctr-128"] {
-        let table = Folder::new().run(&format!("run --scenario {scenario} --wide")).success();
+        let table = &bundled_run(scenario).0;
         assert!(!table.contains("cycles depend on the input"), "{table}");
-        assert_snapshot(&format!("scenario-{scenario}"), &table);
+        assert_snapshot(&format!("scenario-{scenario}"), table);
     }
 }
 
@@ -111,12 +154,8 @@ fn a_device_with_no_room_skips_a_variant_and_a_scenario_moves_it() {
         json["skipped"][1]["reason"],
         "the program needs 672 bytes of SRAM, and the ATtiny45 has 256"
     );
-    assert!(
-        Folder::new()
-            .run("run prince-nibble --scenario cbc-128")
-            .success()
-            .contains("prince-nibble (attiny85)")
-    );
+    let moved = Folder::new().run("run katan64-bytewise --scenario cbc-128").success();
+    assert!(moved.contains("katan64-bytewise (attiny85)"), "{moved}");
 }
 
 #[test]

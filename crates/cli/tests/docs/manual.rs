@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::records;
+use super::{library_records, records};
 use crate::support::{ROOT, run_in};
 
 const MARKER: &str = "<!-- output: ";
@@ -20,8 +20,12 @@ fn refreshed(page: &str) -> String {
         };
         let output = match arguments {
             "(records)" => records::records_table(),
-            "(budgets)" => records::budgets_table(""),
-            "(budgets on the ATtiny412)" => records::budgets_table("--device attiny412"),
+            "(library records)" => library_records::table(),
+            "(the end of run)" => {
+                let table = run_in(ROOT, "run").success();
+                table[table.find("The best of each").unwrap()..].to_owned()
+            }
+            "(headlines)" => library_records::headlines(),
             "(classic only)" => crate::commands::export::cores::classic_only(),
             _ => {
                 let output = run_in(ROOT, arguments);
@@ -75,6 +79,14 @@ fn shown_output_is_current() {
         }
     }
     assert!(blocks > 0);
+}
+
+#[test]
+fn the_readme_links_to_every_page() {
+    let readme = fs::read_to_string(Path::new(ROOT).join("README.md")).unwrap();
+    for name in pages().map(|path| path.file_name().unwrap().display().to_string()) {
+        assert!(name == "README.md" || readme.contains(&format!("](docs/{name})")), "{name}");
+    }
 }
 
 #[test]

@@ -1,11 +1,10 @@
-//! Our best figure in each class, beside the best published one. The README shows these tables.
+//! Our best figure in each class, beside the best published one. docs/records.md shows these tables.
 
-use std::collections::BTreeMap;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::support::Folder;
+use crate::support::bundled_run;
 
 struct Class {
     title: &'static str,
@@ -57,15 +56,15 @@ const CLASSES: [Class; 10] = [
         title: "PRESENT-80, one block, prepared keys",
         admits: |row| row["blocks"] == 1,
         rival: "Kwon",
-        goal: 3200.0,
-        caveat: "Theirs is for the ATmega128.",
+        goal: 1900.0,
+        caveat: "Theirs is for the ATmega128. Ours keeps two tables in SRAM; `present80-fast` does without.",
         ..PRESENT
     },
     Class {
         title: "PRESENT-80, one block with its key schedule, ATtiny45",
         admits: |row| stands_alone(row) && row["device"] == "attiny45",
         rival: "sc_res_present",
-        goal: 6000.0,
+        goal: 3900.0,
         caveat: "Papagiannopoulos and Verstegen 2013 give 8721.",
         ..PRESENT
     },
@@ -73,8 +72,8 @@ const CLASSES: [Class; 10] = [
         title: "PRESENT-80, a block among several",
         admits: |row| row["blocks"] != 1,
         rival: "bitsliced",
-        goal: 2300.0,
-        caveat: "Theirs includes the key schedule, which ours runs once, as setup. Neither includes transposition.",
+        goal: 1800.0,
+        caveat: "Theirs includes the key schedule, which ours runs once, as setup. Theirs leaves out transposition, and ours needs none.",
         ..PRESENT
     },
     Class {
@@ -82,7 +81,7 @@ const CLASSES: [Class; 10] = [
         admits: decrypts,
         figure: Figure::Flash,
         rival: "size",
-        goal: 200.0,
+        goal: 150.0,
         caveat: "Theirs leaves out alignment padding.",
         ..PRESENT
     },
@@ -90,7 +89,7 @@ const CLASSES: [Class; 10] = [
         title: "PRESENT-80, encryption only",
         figure: Figure::Flash,
         rival: "size-encrypt",
-        goal: 128.0,
+        goal: 100.0,
         caveat: "Theirs leaves out alignment padding.",
         ..PRESENT
     },
@@ -101,7 +100,7 @@ const CLASSES: [Class; 10] = [
         },
         figure: Figure::Flash,
         rival: "Eisenbarth",
-        goal: 600.0,
+        goal: 240.0,
         ..PRESENT
     },
     Class {
@@ -109,14 +108,14 @@ const CLASSES: [Class; 10] = [
         cipher: "katan64",
         admits: |row| row["blocks"] == 1 && number(row, "cycles", "decrypt") <= 9000.0,
         rival: "parallel",
-        goal: 9000.0,
+        goal: 4800.0,
         ..PRESENT
     },
     Class {
         title: "PRINCE, a block",
         cipher: "prince",
         rival: "Papagiannopoulos",
-        goal: 1700.0,
+        goal: 1000.0,
         caveat: "Theirs is the abstract's figure, for a sliced design; ours works on one block.",
         ..PRESENT
     },
@@ -125,7 +124,7 @@ const CLASSES: [Class; 10] = [
         scenario: "cbc-128",
         figure: Figure::TotalCycles,
         rival: "FELICS",
-        goal: 125_000.0,
+        goal: 75_000.0,
         caveat: "Theirs is for the ATmega128.",
         ..PRESENT
     },
@@ -134,24 +133,24 @@ const CLASSES: [Class; 10] = [
         scenario: "ctr-16",
         figure: Figure::Encrypt,
         rival: "Kwon-CTR",
-        goal: 7000.0,
+        goal: 4400.0,
         caveat: "Theirs is about that, from 488.2 cycles a byte on the ATmega128, with a 16-bit counter and precomputed first rounds.",
         ..PRESENT
     },
 ];
 
-/// The JSON of `run --published` in a scenario, which is run at most once.
-fn results(scenario: &str) -> &'static Value {
-    static RUNS: LazyLock<BTreeMap<&str, OnceLock<Value>>> = LazyLock::new(|| {
-        ["core", "c-call", "cbc-128", "ctr-16"].map(|name| (name, OnceLock::new())).into()
-    });
-    RUNS[scenario].get_or_init(|| {
-        Folder::new().run(&format!("run --scenario {scenario} --published --format json")).json()
-    })
+fn measured(scenario: &str, cipher: &'static str) -> impl Iterator<Item = &'static Value> {
+    let rows = bundled_run(scenario).1["results"].as_array().unwrap();
+    rows.iter().filter(move |row| row["cipher"] == cipher)
 }
 
-fn rows(scenario: &str, list: &str, cipher: &'static str) -> impl Iterator<Item = &'static Value> {
-    results(scenario)[list].as_array().unwrap().iter().filter(move |row| row["cipher"] == cipher)
+pub fn published(
+    scenario: &'static str,
+    cipher: &'static str,
+) -> impl Iterator<Item = &'static Value> {
+    static ALL: LazyLock<Value> = LazyLock::new(|| json!(present_bench::published().unwrap()));
+    let rows = ALL.as_array().unwrap().iter();
+    rows.filter(move |row| row["scenario"] == scenario && row["cipher"] == cipher)
 }
 
 impl Class {
@@ -162,7 +161,7 @@ impl Class {
             Figure::TotalCycles => number(row, "cycles", "total"),
             Figure::Flash => number(row, "flash", "total"),
         };
-        let admitted = rows(self.scenario, "results", self.cipher).filter(|row| (self.admits)(row));
+        let admitted = measured(self.scenario, self.cipher).filter(|row| (self.admits)(row));
         admitted.map(|row| (row, figure(row))).min_by(|a, b| a.1.total_cmp(&b.1)).expect(self.title)
     }
 
@@ -183,7 +182,7 @@ impl Class {
             Figure::Encrypt | Figure::TotalCycles => row["encrypt"].as_f64(),
             Figure::Flash => row["flash"].as_f64(),
         };
-        let rivals = rows(self.scenario, "published", self.cipher).filter(is_in_class);
+        let rivals = published(self.scenario, self.cipher).filter(is_in_class);
         let figures = rivals.filter_map(|row| Some((row, figure(row)?)));
         let best = figures.min_by(|a, b| a.1.total_cmp(&b.1)).expect(self.title);
         assert_eq!(best.0["name"], self.rival, "{}", self.title);
@@ -225,42 +224,6 @@ pub fn records_table() -> String {
             "| {} | {ours} `{variant}` | {theirs} | {} |\n",
             class.title,
             source.trim_end()
-        );
-    }
-    table
-}
-
-/// The fastest PRESENT-80, one block at a time, that fits in each amount of flash.
-/// `on` is empty, or a `--device` flag.
-pub fn budgets_table(on: &str) -> String {
-    let run = |scenario| {
-        Folder::new().run(&format!("run present80 --scenario {scenario} {on} --format json")).json()
-    };
-    let [core, c_call] = ["core", "c-call"].map(run);
-    let mut table = "| flash to spare | encrypt only | both directions | both, called from C |\n| ---: | --- | --- | --- |\n".to_owned();
-    for budget in [256, 512, 1024] {
-        let best = |(json, must_decrypt): (&Value, bool)| {
-            let fits = |row: &&Value| {
-                row["blocks"] == 1
-                    && number(row, "flash", "total") <= budget.into()
-                    && (decrypts(row) || !must_decrypt)
-            };
-            let row = (json["results"].as_array().unwrap().iter())
-                .filter(fits)
-                .min_by_key(|row| row["cycles"]["encrypt"].as_u64());
-            row.map_or("none".to_owned(), |row| {
-                let [cycles, flash, sram] =
-                    [("cycles", "encrypt"), ("flash", "total"), ("sram", "total")]
-                        .map(|(kind, part)| number(row, kind, part));
-                format!(
-                    "`{}`: {cycles} cycles, {flash} B, {sram} B of SRAM",
-                    row["variant"].as_str().unwrap()
-                )
-            })
-        };
-        table += &format!(
-            "| {budget} B | {} |\n",
-            [(&core, false), (&core, true), (&c_call, true)].map(best).join(" | ")
         );
     }
     table

@@ -61,7 +61,7 @@ fn a_row_gives_its_random_bytes_and_says_what_is_left_out() {
         ("core", "toy: 2 shares; 1 random byte a block\n", ",,1,,1.0"),
         ("c-call", "toy: 2 shares; 3 random bytes a block, 2 for setup\n", ",2,3,,3.0"),
     ] {
-        let table = folder.run(&format!("run toy.toml --scenario {scenario}")).success();
+        let table = folder.run(&format!("run toy.toml --scenario {scenario} --wide")).success();
         assert!(table.contains(note) && table.contains("own time is in no figure"), "{table}");
         let csv = folder.run(&format!("run toy.toml --scenario {scenario} --format csv")).success();
         assert!(csv.contains(",random_bytes_per_block") && csv.contains(cells), "{csv}");

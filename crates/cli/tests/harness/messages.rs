@@ -79,7 +79,8 @@ fn a_bad_config_has_status_2_and_a_warning_status_0() {
 
 #[test]
 fn the_table_notes_a_range_and_a_lower_bound() {
-    let table = |last| toy(TOY_ROUTINE, &TOY_SOURCE.replace("ret", last)).run("run toy.toml");
+    let table =
+        |last| toy(TOY_ROUTINE, &TOY_SOURCE.replace("ret", last)).run("run toy.toml --wide");
     assert!(
         table("sbrc r4, 7\n rjmp .\n ret").success().contains("toy: encrypt took 8 to 9 cycles")
     );

@@ -51,10 +51,14 @@ fn a_table_of_mixed_kinds_is_pinned_and_fits_80_columns() {
 #[test]
 fn cycles_that_go_by_length_are_no_timing_leak() {
     let table = three_kinds().run("run add.toml").success();
-    assert_eq!(line(&table, "add "), "add 30 16 5 *vc");
-    assert!(table.contains("add: its cases took 16 to 30 cycles"), "{table}");
+    assert_eq!(line(&table, "add "), "add 30 16 5 vectors only");
+    let wide = three_kinds().run("run add.toml --wide").success();
+    assert!(
+        table.contains("proved constant-time") && wide.contains("took 16 to 30 cycles"),
+        "{wide}"
+    );
     let leaky = three_kinds().with("sum.S", SUM.replace("nop", "sbrc r0, 7\n lpm"));
-    assert!(line(&leaky.run("run add.toml").success(), "add ").ends_with('~'));
+    assert!(line(&leaky.run("run add.toml").success(), "add ").ends_with("time varies"));
 }
 
 #[test]
@@ -141,7 +145,7 @@ fn a_row_over_its_budget_keeps_its_figures_and_fails_the_run() {
     with(30).run("run add.toml").success();
     let output = with(29).run("run add.toml");
     output.assert_says(1, "error: add: it takes 30 cycles, and its budget is 29");
-    assert_eq!(line(&output.stdout, "add "), "add 30 16 5 *vcB");
+    assert_eq!(line(&output.stdout, "add "), "add 30 16 5 vectors only, over budget");
 }
 
 #[test]
@@ -168,7 +172,7 @@ fn columns_are_those_asked_for_and_caveats_move_to_the_notes() {
 fn the_device_is_shown_if_rows_differ_in_it() {
     let table = |arguments| three_kinds().run(arguments).success();
     assert!(!table("run toy.toml add.toml").contains("attiny45"));
-    assert!(line(&table("run ."), "hash").starts_with("hash hash atmega328p"));
+    assert!(table("run .").lines().any(|it| it.starts_with("hash ") && it.contains("atmega328p")));
     assert!(table("run . --columns variant,flash").contains("On the atmega328p: hash"));
 }
 

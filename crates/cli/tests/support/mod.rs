@@ -6,9 +6,11 @@ pub mod screen;
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 use tui::{Headless, Project};
+use workbench::Scenario;
 
 pub use self::folder::*;
 
@@ -63,6 +65,20 @@ impl Folder {
     pub fn run(&self, arguments: &str) -> Output {
         run_in(self.path(""), arguments)
     }
+}
+
+/// The wide table and the JSON of all bundled variants in a scenario, which is run at most once.
+pub fn bundled_run(scenario: &str) -> &'static (String, Value) {
+    static RUNS: [OnceLock<(String, Value)>; Scenario::all().len()] =
+        [const { OnceLock::new() }; Scenario::all().len()];
+    let index = Scenario::all().iter().position(|it| it.name() == scenario).unwrap();
+    RUNS[index].get_or_init(|| {
+        let folder = Folder::new();
+        folder
+            .run(&format!("run --scenario {scenario} --wide --export a.json --export a.txt"))
+            .success();
+        (folder.read("a.txt"), serde_json::from_str(&folder.read("a.json")).unwrap())
+    })
 }
 
 /// The first row of `run toy.toml`, which must pass with no warning.

@@ -87,6 +87,7 @@ const FIELDS: &[Field] = &[
         .titled("paper dec"),
     size("paper-bytes", |it| it.paper.and_then(|paper| paper.flash).into()).titled("paper bytes"),
     text("timing", |it| it.row.timing.name().into()).once(),
+    text("notes", |it| marks::words(it.row, it.results).join(", ").into()).once(),
     text("marks", |it| marks::of(it.row, it.results).into()).titled("").once(),
 ];
 

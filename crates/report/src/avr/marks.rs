@@ -1,9 +1,10 @@
-//! One-character marks that qualify a row's figures.
+//! What qualifies a row's figures, as one-character marks or as words.
 
 use workbench::{KeySchedule, Kind, Measurement, Reference, Results, TimingVerdict};
 
 struct Mark {
     sign: char,
+    word: &'static str,
     /// What it says of a block cipher.
     meaning: &'static str,
     /// The same in words that suit any kind, where those do not.
@@ -12,11 +13,11 @@ struct Mark {
 }
 
 const fn mark(
-    sign: char,
+    (sign, word): (char, &'static str),
     meaning: &'static str,
     applies: fn(&Measurement, &Results) -> bool,
 ) -> Mark {
-    Mark { sign, meaning, in_general: None, applies }
+    Mark { sign, word, meaning, in_general: None, applies }
 }
 
 /// These are praise. Every other mark is a caveat.
@@ -24,59 +25,73 @@ const PRAISE: [char; 2] = ['*', 'c'];
 
 const MARKS: &[Mark] = &[
     mark(
-        '*',
+        ('*', "unbeaten"),
         "no other row of its cipher beats it on cycles per block, flash and SRAM",
         |row, all| all.is_unbeaten(row),
     )
     .or("no other row of its algorithm beats it on speed, flash and SRAM"),
-    mark('k', "the key schedule runs once, and is not part of encrypt", |row, _| {
-        row.key_schedule == KeySchedule::Setup
-    })
+    mark(
+        ('k', "prepared key"),
+        "the key schedule runs once, and is not part of encrypt",
+        |row, _| row.key_schedule == KeySchedule::Setup,
+    )
     .or("the setup runs once, and its cycles are counted apart"),
-    mark('x', "the key schedule runs elsewhere, and is in no figure", |row, _| {
-        row.key_schedule == KeySchedule::External
-    })
+    mark(
+        ('x', "key not timed"),
+        "the key schedule runs elsewhere, and is in no figure",
+        |row, _| row.key_schedule == KeySchedule::External,
+    )
     .or("its context is prepared elsewhere, and that is in no figure"),
-    mark('s', "the harness slices the operands, and that is in no figure", |row, _| {
-        row.sliced_by_harness
-    }),
-    mark('r', "draws random bytes; the generator's own time is in no figure", |row, _| {
-        row.random_bytes.is_some()
-    }),
-    mark('v', "checked against its config's vectors only", |row, _| {
+    mark(
+        ('s', "presliced"),
+        "the harness slices the operands, and that is in no figure",
+        |row, _| row.sliced_by_harness,
+    ),
+    mark(
+        ('r', "random bytes"),
+        "draws random bytes; the generator's own time is in no figure",
+        |row, _| row.random_bytes.is_some(),
+    ),
+    mark(('v', "vectors only"), "checked against its config's vectors only", |row, _| {
         row.checked.against == Reference::Vectors
     }),
-    mark('=', "checked against the program of its config's `same_as`", |row, _| {
+    mark(('=', "same_as"), "checked against the program of its config's `same_as`", |row, _| {
         row.checked.against == Reference::SameAs
     }),
-    mark('c', "proved to take the same cycles for every key and block", |row, _| {
-        row.timing == TimingVerdict::Constant
-    })
+    mark(
+        ('c', "constant time"),
+        "proved to take the same cycles for every key and block",
+        |row, _| row.timing == TimingVerdict::Constant,
+    )
     .or("proved to take the same cycles for all secret inputs, at each length measured"),
-    mark('?', "constant time is unproven; `timing` says why", |row, _| {
+    mark(('?', "time unproven"), "constant time is unproven; `timing` says why", |row, _| {
         row.timing == TimingVerdict::Unproven
     }),
     // Other kinds have lengths and public inputs, on which their cycles may depend.
-    mark('~', "cycles depend on the input; the most seen is shown", |row, _| {
+    mark(('~', "time varies"), "cycles depend on the input; the most seen is shown", |row, _| {
         row.timing == TimingVerdict::Varies || row.kind == Kind::Block && row.cycles_range.is_some()
     }),
     mark(
-        '>',
+        ('>', "least cycles"),
         "loads from flash or EEPROM, at the least cost that the manual allows; a chip may be slower",
         |row, _| row.cycles_are_a_lower_bound,
     ),
     mark(
-        '+',
+        ('+', "least bytes"),
         "may reach more flash or SRAM than is counted, so its bytes are a lower bound",
         |row, _| !(row.flash.exact && row.sram.exact),
     ),
-    mark('B', "over its config's budget", |row, _| !row.over_budget.is_empty()),
-    mark('!', "has warnings", |row, _| !row.warnings.is_empty()),
+    mark(('B', "over budget"), "over its config's budget", |row, _| !row.over_budget.is_empty()),
+    mark(('!', "warnings"), "has warnings", |row, _| !row.warnings.is_empty()),
 ];
 
 impl Mark {
     const fn or(self, in_general: &'static str) -> Self {
         Self { in_general: Some(in_general), ..self }
+    }
+
+    fn explained(&self, results: &Results) -> Option<String> {
+        Some(format!("{}: {}.", self.word, self.in_use(results)?.0))
     }
 
     /// Its meaning for the rows that have it, and their names.
@@ -105,4 +120,27 @@ pub(crate) fn caveats(results: &Results) -> Vec<String> {
     let caveats = MARKS.iter().filter(|mark| !PRAISE.contains(&mark.sign));
     let used = caveats.filter_map(|mark| mark.in_use(results));
     used.map(|(meaning, names)| format!("{names}: {meaning}")).collect()
+}
+
+/// The marks that a row has, as words.
+pub(crate) fn words(row: &Measurement, results: &Results) -> Vec<&'static str> {
+    MARKS.iter().filter(|mark| (mark.applies)(row, results)).map(|mark| mark.word).collect()
+}
+
+/// A line for each of those words that some row has.
+pub(crate) fn word_legend(results: &Results) -> Vec<String> {
+    MARKS.iter().filter_map(|mark| mark.explained(results)).collect()
+}
+
+/// The caveats that a table with a column for the setup does not show by itself.
+fn unseen_caveats() -> impl Iterator<Item = &'static Mark> {
+    MARKS.iter().filter(|mark| !PRAISE.contains(&mark.sign) && mark.sign != 'k')
+}
+
+pub(crate) fn caveat_words(row: &Measurement, results: &Results) -> Vec<&'static str> {
+    unseen_caveats().filter(|mark| (mark.applies)(row, results)).map(|mark| mark.word).collect()
+}
+
+pub(crate) fn caveat_legend(results: &Results) -> Vec<String> {
+    unseen_caveats().filter_map(|mark| mark.explained(results)).collect()
 }

@@ -1,7 +1,9 @@
 //! The workbench's results as tables, JSON and plots.
 
 pub mod analyses;
+pub mod answer;
 pub mod baseline;
+pub mod choice;
 pub mod compat;
 pub mod data;
 pub mod devices;
@@ -11,6 +13,7 @@ pub mod leakage;
 pub mod marks;
 mod notes;
 pub mod npy;
+pub mod overview;
 pub mod plot;
 pub mod profile;
 pub mod proof;

@@ -4,7 +4,13 @@ use isa::Device;
 use workbench::{CycleRange, KeySchedule, Kind, Measurement, Phase, Results, Scenario};
 
 pub(crate) fn of(results: &Results) -> Vec<String> {
-    let mut notes = Vec::from_iter(results.measurements().filter_map(|row| row_note(row, results)));
+    let rows = results.measurements().filter_map(|row| row_note(row, results));
+    rows.chain(of_run(results)).collect()
+}
+
+/// Those that are not about one row's figures.
+pub(crate) fn of_run(results: &Results) -> Vec<String> {
+    let mut notes = Vec::new();
     if results.scenario == Scenario::Ctr16
         && results.measurements().any(|row| row.key_schedule == KeySchedule::Setup)
     {
@@ -21,12 +27,13 @@ pub(crate) fn of(results: &Results) -> Vec<String> {
     let compiled =
         results.measurements().filter_map(|it| Some((it.compiler.as_deref()?, &*it.variant)));
     notes.extend(grouped(compiled).map(|(version, names)| format!("Built by {version}: {names}")));
-    let skipped =
-        results.skipped.iter().map(|skipped| (skipped.reason.as_str(), skipped.variant.as_str()));
-    notes.extend(
-        grouped(skipped).map(|(reason, names)| format!("Skipped, because {reason}: {names}")),
-    );
+    notes.extend(skipped(results));
     notes
+}
+
+pub(crate) fn skipped(results: &Results) -> impl Iterator<Item = String> {
+    let skipped = results.skipped.iter().map(|it| (it.reason.as_str(), it.variant.as_str()));
+    grouped(skipped).map(|(reason, names)| format!("Skipped, because {reason}: {names}"))
 }
 
 /// What the cycles are for, unless every row is a block cipher.

@@ -1,9 +1,9 @@
 //! The table of measured figures.
 
-use workbench::{Kind, Measurement, Phase, Published, Results, Row, Scenario, Unverified};
+use workbench::{Kind, Measurement, Phase, Published, Results, Row, Unverified};
 
 use super::fields::{Field, Source};
-use super::{marks, notes};
+use super::{marks, notes, overview};
 use crate::{Cell, Table, format};
 
 /// What a table of results shows beyond what fits 80 columns.
@@ -18,6 +18,8 @@ pub struct Detail {
     pub credits: bool,
     /// Each row's device, if they differ: in a column, or else in a note.
     pub devices: bool,
+    /// Words in place of the marks.
+    pub words: bool,
     /// What shows the papers' sources, such as a flag, for the note on their figures to name.
     pub sources_from: Option<&'static str>,
 }
@@ -27,7 +29,7 @@ pub fn results_table(results: &Results, published: &[Published], detail: Detail)
     let layout = Layout { results, published, detail };
     let all = layout.usual_names();
     let full = layout.table(&all);
-    if detail.parts || detail.credits || format::fits_terminal(&full) {
+    if detail.parts || detail.credits || fits_terminal(&full) {
         return full;
     }
     // These give way in turn. A table of block ciphers always keeps its figures.
@@ -45,7 +47,7 @@ pub fn results_table(results: &Results, published: &[Published], detail: Detail)
         }
         table
     };
-    (1..=spare.len()).map(without).find(format::fits_terminal).unwrap_or(full)
+    (1..=spare.len()).map(without).find(fits_terminal).unwrap_or(full)
 }
 
 /// As [`results_table`], with these columns. A sweep of lengths also gets `bytes`.
@@ -61,6 +63,10 @@ pub fn results_table_of(
         names.insert(first_figure.unwrap_or(names.len()), "bytes");
     }
     Layout { results, published, detail }.table(&names)
+}
+
+fn fits_terminal(table: &Table) -> bool {
+    format::terminal_width(table) <= format::TERMINAL_WIDTH
 }
 
 fn is_sweep(results: &Results) -> bool {
@@ -89,15 +95,14 @@ impl Layout<'_> {
 
     /// The names of the columns that suit its rows.
     fn usual_names(&self) -> Vec<&'static str> {
-        let Detail { parts, papers, credits, .. } = self.detail;
+        let Detail { parts, papers, credits, words, .. } = self.detail;
         let kinds = Vec::from_iter(self.results.rows.iter().map(Row::kind));
         let has_blocks = kinds.contains(&Kind::Block);
         let has_messages = kinds.iter().any(|kind| kind.takes_message());
         let all_encrypt = kinds.iter().all(|kind| kind.main_routine() == Phase::Encrypt);
         let only_blocks = kinds.iter().all(|&kind| kind == Kind::Block);
         let has = |phase| only_blocks || self.any(|row| row.cycles.of(phase).is_some());
-        let is_totalled =
-            matches!(self.results.scenario, Scenario::Block | Scenario::Cbc128 | Scenario::Ctr128);
+        let is_totalled = overview::is_totalled(self.results);
         let has_driver = self.any(|row| row.flash.startup + row.flash.driver + row.sram.driver > 0);
         let groups = [
             ("variant", true),
@@ -122,7 +127,7 @@ impl Layout<'_> {
                 "paper-encrypt paper-decrypt paper-bytes",
                 papers && self.any(|row| self.paper_of(row).is_some()),
             ),
-            ("marks", true),
+            (if words { "notes" } else { "marks" }, true),
         ];
         groups.into_iter().filter(|group| group.1).flat_map(|group| group.0.split(' ')).collect()
     }
@@ -203,6 +208,8 @@ impl Layout<'_> {
         }
         notes.extend(if names.contains(&"marks") {
             marks::legend(results)
+        } else if names.contains(&"notes") {
+            marks::word_legend(results)
         } else {
             marks::caveats(results)
         });

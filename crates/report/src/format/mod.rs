@@ -9,6 +9,6 @@ mod terminal;
 pub use self::csv::csv;
 pub use self::latex::latex;
 pub use self::markdown::markdown;
-#[cfg(feature = "avr")]
-pub(crate) use self::terminal::fits as fits_terminal;
 pub use self::terminal::terminal;
+#[cfg(feature = "avr")]
+pub(crate) use self::terminal::{WIDTH as TERMINAL_WIDTH, width as terminal_width};

@@ -3,7 +3,7 @@ use comfy_table::{CellAlignment, presets};
 use crate::table::printable;
 use crate::{Cell, Table};
 
-const WIDTH: usize = 80;
+pub(crate) const WIDTH: usize = 80;
 
 /// Plain aligned text. Columns move closer where that makes the table fit 80 characters.
 pub fn terminal(table: &Table) -> String {
@@ -23,9 +23,10 @@ pub fn terminal(table: &Table) -> String {
     paragraphs.map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
 
+/// Of its grid, with the columns as close as they go.
 #[cfg(feature = "avr")]
-pub(crate) fn fits(table: &Table) -> bool {
-    narrow(table).is_some()
+pub(crate) fn width(table: &Table) -> usize {
+    aligned(table, 1).iter().map(|line| textwrap::core::display_width(line)).max().unwrap_or(0)
 }
 
 fn narrow(table: &Table) -> Option<Vec<String>> {

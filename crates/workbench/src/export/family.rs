@@ -108,7 +108,7 @@ pub(crate) fn larger_than(own: &'static Device) -> Vec<&'static Device> {
 }
 
 /// A device like `own` with room to spare, and return addresses that are no longer.
-pub(super) fn roomy(own: &'static Device) -> &'static Device {
+pub(crate) fn roomy(own: &'static Device) -> &'static Device {
     let found = match own.core {
         Core::Avre => Device::all().iter().rfind(|it| it.return_address_bytes() == 2),
         _ => (larger_than(own).into_iter())

@@ -32,7 +32,7 @@ mod wrapper;
 use isa::{Device, Feature};
 
 use self::family::Family;
-pub(crate) use self::family::larger_than;
+pub(crate) use self::family::{larger_than, roomy};
 pub(crate) use self::job::Job;
 pub(crate) use self::library::Library;
 use self::port::{Build, Port};

@@ -128,6 +128,8 @@ impl<'a> Router<'a> {
                 if let &Place::Buffer { pointer, .. } = place.get_ref()
                     && variant.signature[id].role == Role::Scratch
                     && !router.lasting.contains_key(&id)
+                    // Beside a key or a block, it is part of the buffer that those are copied to.
+                    && behind(step, pointer).all(|(other, _)| other > OperandId::BLOCK)
                 {
                     let start = router.scratch(step, pointer);
                     router.lasting.insert(id, start);
@@ -234,8 +236,10 @@ impl<'a> Router<'a> {
                 // A length in registers is among the constants, and the glue minds no status.
                 (Role::Scratch, Place::Registers(_)) => continue,
                 (Role::Scratch, place) if !step.figures.contains_key(&operand) => {
-                    if let Place::Buffer { pointer, .. } = place {
-                        buffers.entry(*pointer).or_insert(self.lasting[&operand].clone());
+                    if let (Place::Buffer { pointer, .. }, Some(start)) =
+                        (place, self.lasting.get(&operand))
+                    {
+                        buffers.entry(*pointer).or_insert(start.clone());
                     }
                     continue;
                 }
@@ -253,12 +257,13 @@ impl<'a> Router<'a> {
                 Place::Stack(_) => return Err(Obstacle::StackArguments),
                 Place::Flash(_) => return Err(Obstacle::FlashContext),
                 &Place::Buffer { pointer, offset } => {
-                    let is_alone = step.places.values().filter(|other| matches!(other.get_ref(), Place::Buffer { pointer: own, .. } if *own == pointer)).count() == 1;
+                    let is_alone = behind(step, pointer).count() == 1;
                     // A routine may destroy its key, so that is never used where the caller has it.
                     let is_shared = (operand != OperandId::KEY || self.may_destroy_key)
                         && order.is_sorted()
                         && self.variant.align == 1;
-                    let block_is_home = step.places.contains_key(&OperandId::BLOCK)
+                    let block = step.places.get(&OperandId::BLOCK).map(|it| it.get_ref());
+                    let block_is_home = block.is_some_and(|it| !matches!(it, Place::Registers(_)))
                         && holders
                             .get(&OperandId::BLOCK)
                             .is_none_or(|held| *held == Holder::Memory(home.clone()));
@@ -332,16 +337,12 @@ impl<'a> Router<'a> {
 
     /// Fresh scratch for all that `step` has behind `pointer`.
     fn scratch(&mut self, step: &Step, pointer: Slot) -> Address {
-        let end_of = |(&operand, place): (&OperandId, &toml::Spanned<Place>)| match *place.get_ref()
-        {
-            Place::Buffer { pointer: own, offset } if own == pointer => {
-                usize::from(offset)
-                    + self.variant.signature.measure_of(operand).placed_bytes().unwrap_or(0)
-            }
-            _ => 0,
+        let end_of = |(operand, offset): (_, u16)| {
+            let bytes = self.variant.signature.measure_of(operand).placed_bytes();
+            usize::from(offset) + bytes.unwrap_or(0)
         };
         let start = self.scratch_in_use.next_multiple_of(self.variant.align);
-        self.scratch_in_use = start + step.places.iter().map(end_of).max().unwrap_or(0);
+        self.scratch_in_use = start + behind(step, pointer).map(end_of).max().unwrap_or(0);
         self.scratch_bytes = self.scratch_bytes.max(self.scratch_in_use);
         Address(Base::Static("scratch".into()), start as i32)
     }
@@ -369,6 +370,14 @@ impl<'a> Router<'a> {
                 + &if offset == 0 { String::new() } else { format!("{offset:+}") },
         )
     }
+}
+
+/// The operands that `step` has behind `pointer`, each with its offset.
+fn behind(step: &Step, pointer: Slot) -> impl Iterator<Item = (OperandId, u16)> {
+    step.places.iter().filter_map(move |(&id, place)| match *place.get_ref() {
+        Place::Buffer { pointer: own, offset } if own == pointer => Some((id, offset)),
+        _ => None,
+    })
 }
 
 impl RoutedCall {

@@ -1,4 +1,4 @@
-//! The padding that a linker adds depends on what it has put in front.
+//! A linker keeps whole sections, and the padding that it adds depends on what it has put in front.
 
 use image::{Content, Image, Section, Space};
 use isa::ByteAddress;
@@ -6,7 +6,7 @@ use isa::ByteAddress;
 use super::flash::Role;
 use crate::footprint::FlashUse;
 
-/// `flash`, with the most padding that the sections in use can get.
+/// `flash`, with all of the sections in use, and the most padding that they can get.
 pub(super) fn worst_case(image: &Image, roles: &[Role], mut flash: FlashUse) -> FlashUse {
     let is_counted = |address: u32| roles[address as usize].is_counted();
     let is_linked =
@@ -20,8 +20,14 @@ pub(super) fn worst_case(image: &Image, roles: &[Role], mut flash: FlashUse) -> 
     let inside =
         sections.iter().flat_map(|section| section.range.clone()).filter(is_filler).count();
 
-    // Tables follow other files' tables, and code their code, so each can start anywhere.
     let is_code = |section: &Section| section.name.starts_with(".text");
+    for section in &sections {
+        let unused = section.range.clone().filter(|at| !is_counted(*at) && !is_filler(at));
+        let bytes = unused.count() as u32;
+        *if is_code(section) { &mut flash.code } else { &mut flash.tables } += bytes;
+        flash.unreached = flash.unreached.saturating_sub(bytes);
+    }
+    // Tables follow other files' tables, and code their code, so each can start anywhere.
     let between = sections.chunk_by(|a, b| is_code(a) == is_code(b)).map(|group| {
         let period = group.iter().map(|section| section.alignment).max().unwrap_or(1);
         let starts = (0..period).step_by(if is_code(group[0]) { 2 } else { 1 });

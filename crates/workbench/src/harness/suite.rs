@@ -30,7 +30,7 @@ const MOST_FORGED_BYTES: usize = 64;
 const MOST_FORGED_VECTORS: usize = 64;
 
 /// The lengths at which a hash, a stream cipher or an AEAD is measured.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Sweep<'a> {
     pub bytes: &'a [usize],
     pub ad_bytes: usize,

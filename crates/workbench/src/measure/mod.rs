@@ -36,7 +36,7 @@ pub(crate) fn verify(
     variant: &Variant,
     settings: &Settings,
 ) -> Result<(Verified, Findings), Error> {
-    let job = settings.scenario.job(variant);
+    let job = settings.job(variant);
     let mut core = scenario::verify_routines(variant, settings)?;
     let (timing, Search { extremes, mut failure }) = Timing::of(&core);
     let mut searched = Vec::new();
@@ -100,7 +100,7 @@ pub(crate) fn figures(
     footprint: &Footprint,
     timing: Findings,
 ) -> Measurement {
-    let job = settings.scenario.job(variant);
+    let job = settings.job(variant);
     let has_glue = verified.bench.variant.sources() != variant.sources();
     let flash = if has_glue { footprint.relocated_flash } else { footprint.flash };
     let (kind, main) = (variant.kind(), variant.kind().main_routine());

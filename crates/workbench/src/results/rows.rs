@@ -52,6 +52,14 @@ impl Row {
         }
     }
 
+    /// The algorithm's name.
+    pub fn cipher(&self) -> &str {
+        match self {
+            Self::Verified(row) => &row.cipher,
+            Self::Unverified(row) => &row.cipher,
+        }
+    }
+
     /// What it computes.
     pub fn kind(&self) -> Kind {
         match self {

@@ -7,8 +7,10 @@ mod settings;
 
 use isa::Device;
 
+pub(crate) use self::messages::device_with_room;
 use self::own_mode::verify_own_mode;
 use self::room::where_there_is_room;
+pub(crate) use self::settings::Usage;
 pub use self::settings::{Scenario, Settings};
 use crate::Error;
 use crate::export::{Job, Library, Templates, default_prefix};
@@ -20,28 +22,34 @@ use crate::harness::{
 const RANDOM_CASES: usize = 3;
 const SEED: u64 = 2;
 
-impl Scenario {
+impl Settings {
     /// What it asks of a block cipher's C interface; nothing, if it runs the bare routines.
-    pub(crate) fn job(self, variant: &Variant) -> Option<Job> {
+    pub(crate) fn job(&self, variant: &Variant) -> Option<Job> {
         let blocks_in = |bytes: usize| bytes.div_ceil(variant.block_bytes().max(1));
-        let (mode, blocks, decrypts) = match self {
-            Self::Core => return None,
+        let (mode, blocks, decrypts) = match (self.scenario, self.usage) {
+            (Scenario::Core, _) => return None,
             _ if variant.kind() != Kind::Block => return None,
-            Self::CCall => (Mode::Blocks, variant.blocks(), variant.decrypts()),
-            Self::Block => (Mode::Blocks, 1, true),
-            Self::Cbc128 => (Mode::Cbc, blocks_in(128), true),
-            Self::Ctr16 => (Mode::Ctr, blocks_in(16), false),
-            Self::Ctr128 => (Mode::Ctr, blocks_in(128), true),
+            (_, Some(Usage { mode: Mode::Blocks, decrypts })) => {
+                (Mode::Blocks, variant.blocks(), decrypts)
+            }
+            (_, Some(Usage { mode, decrypts })) => {
+                (mode, blocks_in(*self.bytes.first()?).max(1), decrypts)
+            }
+            (Scenario::CCall, _) => (Mode::Blocks, variant.blocks(), variant.decrypts()),
+            (Scenario::Block, _) => (Mode::Blocks, 1, true),
+            (Scenario::Cbc128, _) => (Mode::Cbc, blocks_in(128), true),
+            (Scenario::Ctr16, _) => (Mode::Ctr, blocks_in(16), false),
+            (Scenario::Ctr128, _) => (Mode::Ctr, blocks_in(128), true),
         };
         Some(Job { mode, blocks, decrypts })
     }
 }
 
-/// Checks the routines that the scenario runs, or for a [`Scenario::job`] those that the job calls.
+/// Checks the routines that the scenario runs, or for a [`Settings::job`] those that the job calls.
 pub(crate) fn verify_routines(variant: &Variant, settings: &Settings) -> Result<Verified, Error> {
     let (scenario, sweep) = (settings.scenario, settings.sweep()?);
     if scenario == Scenario::Core {
-        verify_core(variant, settings.device, sweep)
+        messages::verify_bare(variant, settings)
     } else if variant.kind() == Kind::Block {
         // A source may take another way on another core, so that is where it is checked.
         verify_core(variant, settings.device.filter(|it| !variant.is_at_home_on(it)), sweep)
@@ -57,7 +65,7 @@ pub(crate) fn verify_routines(variant: &Variant, settings: &Settings) -> Result<
 /// Checks all that the scenario runs.
 pub(crate) fn verify_whole(variant: &Variant, settings: &Settings) -> Result<Verified, Error> {
     let routines = verify_routines(variant, settings)?;
-    let job = settings.scenario.job(variant);
+    let job = settings.job(variant);
     job.map(|job| verify(job, &routines, &[], settings)).unwrap_or(Ok(routines))
 }
 

@@ -17,7 +17,7 @@ pub(super) fn where_there_is_room(
     run: impl Fn(&'static Device) -> Result<Option<Verified>, Error>,
 ) -> Result<Verified, Error> {
     let larger = larger_than(variant.device()).into_iter().filter(|_| settings.device.is_none());
-    let mut reason = String::new();
+    let mut reason = String::from("no device has room for it and its checks");
     for device in [settings.device.unwrap_or(variant.device())].into_iter().chain(larger) {
         reason = match run(device) {
             Ok(None) => continue,

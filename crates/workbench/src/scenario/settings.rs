@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::Error;
 use crate::export::{Templates, require_glue};
-use crate::harness::Sweep;
+use crate::harness::{Mode, Sweep};
 
 /// What runs when a variant is measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -76,6 +76,15 @@ pub struct Settings {
     pub bytes: Vec<usize>,
     /// The length of an AEAD's associated data at each of those: 0 by default.
     pub ad_bytes: usize,
+    pub(crate) usage: Option<Usage>,
+}
+
+/// Which functions of the C interface `c-call` runs, in place of its usual ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Usage {
+    /// A mode works on the first length.
+    pub mode: Mode,
+    pub decrypts: bool,
 }
 
 impl Settings {
@@ -108,6 +117,7 @@ impl Default for Settings {
             templates: None,
             bytes: Sweep::USUAL.bytes.into(),
             ad_bytes: Sweep::USUAL.ad_bytes,
+            usage: None,
         }
     }
 }

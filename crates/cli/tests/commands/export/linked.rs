@@ -232,7 +232,7 @@ fn residue(firmware: &Firmware, device: &str) -> Option<String> {
 #[ignore = "needs avr-gcc"]
 fn the_search_for_residue_finds_it_where_wiping_is_left_out() {
     for (variant, wipe, place) in [
-        ("present80-fast", "wipe_stack GROUP_BYTES\n", "bytes down after call 6"),
+        ("present80-fast", "wipe_bytes GROUP_BYTES", "bytes down after call 6"),
         ("present80-fast", "wipe_bytes CONTEXT_BYTES", "ctx"),
         ("sha256-small", "wipe_bytes STATE_BYTES", "ctx"),
         ("chacha20-fast", "wipe_stack XOR_DEPTH", "bytes down after call 1"),
@@ -255,7 +255,7 @@ fn random_bytes_in_bulk_are_quicker_than_one_at_a_time() {
         pop r17\n pop r29\n pop r28\n ret\n";
     let (per_call, per_byte) = (17, GENERATOR_CYCLES + 8);
     for (name, calls, bytes, most) in
-        [("present80-masked1", 31 + 8, 504, 15_200), ("present80-masked2", 31 + 16, 1504, 30_000)]
+        [("present80-masked1", 31 + 8, 504, 15_200), ("present80-masked2", 62 + 16, 1504, 35_000)]
     {
         let (variant, export) = BUNDLED.iter().find(|it| it.0.name() == name).unwrap();
         let build = build_for("atmega128").flags(["-DCIPHER_BULK_RANDOM"]);
@@ -268,6 +268,25 @@ fn random_bytes_in_bulk_are_quicker_than_one_at_a_time() {
         let own = cycles[1] - calls * per_call - bytes * per_byte;
         eprintln!("{name}: {own} cycles");
         assert!(own <= most, "{name}: {own}");
+    }
+}
+
+#[test]
+#[ignore = "needs avr-gcc"]
+fn choose_counts_the_flash_that_the_linker_keeps() {
+    for (needs, functions) in
+        [("ctr", "init ctr"), ("ctr,cbc,decrypt", "init ctr cbc_encrypt cbc_decrypt")]
+    {
+        let choose = format!("choose --needs {needs} --device atmega328p --format json");
+        for row in Folder::new().run(&choose).json()["results"].as_array().unwrap() {
+            let (_, export) = BUNDLED.iter().find(|it| it.0.name() == row["variant"]).unwrap();
+            let roots = functions.split(' ').map(|name| format!("-Wl,-u,cipher_{name}"));
+            let build = Gcc::new("atmega328p").bare().flags(["-Wl,--gc-sections"]).flags(roots);
+            let linked = with_export(build, export).build().unwrap().flash.len() as u64;
+            let [total, padding] =
+                ["total", "padding"].map(|it| row["flash"][it].as_u64().unwrap());
+            assert!((total - padding..=total).contains(&linked), "{needs}: {linked}, {row}");
+        }
     }
 }
 

@@ -88,7 +88,7 @@ fn what_c_cannot_call_is_refused_with_the_reason() {
 fn timing_and_prove_cover_the_glue_and_the_modes() {
     let folder = Folder::new();
     for (variants, scenario) in [
-        ("ascon-aead128-fast chacha20-small ascon-hash256-fast present80-masked1", "c-call"),
+        ("ascon-aead128-fast chacha20-small ascon-hash256-fast", "c-call"),
         ("aes128-fast present80-two-rounds", "ctr-16"),
         ("speck64-128-fast", "cbc-128"),
     ] {

@@ -126,7 +126,7 @@ fn a_wrong_answer_names_the_round_and_the_line() {
 #[test]
 fn no_mutant_that_gives_a_wrong_answer_is_proved() {
     let (mut random, mut counts) = (fastrand::Rng::with_seed(1), [0; 2]);
-    for name in ["present80-compact-encrypt", "present80-size-encrypt", "katan64-bytewise"] {
+    for name in ["present80-compact-encrypt", "present80-size-encrypt", "speck64-128-compact"] {
         let variant = &present_bench::select(&[name.into()]).unwrap()[0];
         let loaded =
             workbench::Inspection::new(variant, &Settings::default()).unwrap().loaded().clone();

@@ -14,7 +14,7 @@ const STEP: f64 = HEIGHT / 2.0;
 const REACH: f64 = 22.0;
 const ROUNDS_PER_LABEL: usize = 40;
 /// Improvement stops after this many pairs of labels are compared, which only a crowd reaches.
-const MOST_COMPARISONS: usize = 100_000_000;
+const MOST_COMPARISONS: usize = 20_000_000;
 const LARGEST_GROUP: usize = 6;
 
 // Costs, as the pixels of leader that are worth spending to avoid each.

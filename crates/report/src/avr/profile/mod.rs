@@ -1,6 +1,7 @@
 //! Profiles as tables, and in other tools' formats.
 
 mod callgrind;
+mod digest;
 mod flame;
 mod whole_run;
 
@@ -8,6 +9,7 @@ use isa::Cycles;
 use workbench::{Listing, Measurement, Phase, Profile, Share};
 
 pub use self::callgrind::callgrind;
+pub use self::digest::digest;
 pub use self::flame::{flame_graph, folded};
 pub use self::whole_run::{duration, interrupts, summary};
 use crate::{Cell, Column, Table};

@@ -28,7 +28,8 @@ impl Proof {
     /// Builds `variant`, checks it, and proves it in the scenario and at the lengths of `settings`.
     pub fn new(variant: &Variant, settings: &Settings, how: &ProofSettings) -> Result<Self, Error> {
         let start = Instant::now();
-        let moved = settings.device.map(|device| variant.moved_to(device)).transpose()?;
+        let device = settings.device.or_else(|| scenario::device_with_room(variant, settings));
+        let moved = device.map(|device| variant.moved_to(device)).transpose()?;
         let variant = moved.as_ref().unwrap_or(variant);
         let suite = Suite::on(variant, variant.device(), settings.sweep()?)?;
         let other =
@@ -130,7 +131,7 @@ fn subjects(
         && let Some(bare) = subjects.pop()
     {
         let Verified { bench, cases, .. } = scenario::verify_whole(variant, settings)?;
-        let Some(job) = settings.scenario.job(variant) else {
+        let Some(job) = settings.job(variant) else {
             // The library of a hash, a stream cipher or an AEAD has the routines' own operands.
             let suite = Suite::on(&bench.variant, bench.loaded.device(), settings.sweep()?)?;
             let settings = Settings { scenario: Scenario::Core, ..settings.clone() };

@@ -223,12 +223,12 @@ impl Timing {
 
 /// Each run's cycles: for an AEAD, those of an accepted input.
 fn prove(script: &Script, acceptance: Option<&Acceptance>) -> Result<Vec<Cycles>, Unproven> {
-    let by_status =
-        |it: &Acceptance| script.prove_constant_time_by_status(&it.status, it.first_run);
-    match acceptance.map(by_status).transpose()? {
-        Some([Some(accepted), _]) => Ok(accepted),
-        _ => script.prove_constant_time(),
-    }
+    // The plain proof is far quicker, and enough unless decryption branches on whether it accepts.
+    script.prove_constant_time().or_else(|doubt| {
+        let Acceptance { status, first_run, .. } = acceptance.ok_or(doubt.clone())?;
+        let [accepted, _] = script.prove_constant_time_by_status(status, *first_run)?;
+        accepted.ok_or(doubt)
+    })
 }
 
 fn covers(verified: &Verified) -> Option<String> {
