@@ -3,19 +3,32 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::SystemTime;
 
 use rayon::prelude::*;
 use workbench::program::{Exec, Launch, Loaded};
-use workbench::{Debugger, Error, Inspection, Prebuilt, Profile, Settings, Variant};
+use workbench::{
+    Debugger, Error, Inspection, Kind, Measurement, Prebuilt, Profile, Settings, Variant,
+};
 
 use crate::project::Project;
 use crate::snapshot::{Contents, Snapshot, Stamp};
 use crate::watch::{DEBOUNCE, Outline, Watch};
 
+/// What a build tells as it goes, in this order.
+pub enum News {
+    Listed(Vec<Variant>),
+    Measured(Box<Entry>),
+    Finished(Box<Build>),
+    /// A file changed meanwhile, so it gave up.
+    Outdated,
+}
+
 pub struct Build {
-    pub entries: Result<Vec<Entry>, Error>,
+    /// Why there are no variants.
+    pub error: Option<Error>,
     pub program: Option<Result<Program, Error>>,
     pub watch: Arc<Watch>,
 }
@@ -43,9 +56,23 @@ pub struct Entry {
     pub outcome: Result<Inspection, NoFigures>,
     /// Where its program comes from, if it is not assembled here.
     pub origin: Option<Origin>,
+    /// Whether the build under way has yet to reach it.
+    pub is_outdated: bool,
 }
 
 impl Entry {
+    pub fn pending(variant: Variant) -> Self {
+        Self { variant, outcome: Err(NoFigures::Pending), origin: None, is_outdated: true }
+    }
+
+    pub fn algorithm(&self) -> (Kind, &str) {
+        (self.variant.kind(), self.variant.cipher())
+    }
+
+    pub fn measurement(&self) -> Option<&Measurement> {
+        self.outcome.as_ref().ok().map(Inspection::measurement)
+    }
+
     /// The warning, if its program is older than a source.
     pub fn staleness(&self) -> Option<&str> {
         self.origin.as_ref()?.staleness.as_deref()
@@ -53,7 +80,7 @@ impl Entry {
 
     /// The limits of its `budget` that it passes, if it passes any.
     pub fn over_budget(&self) -> Option<String> {
-        let passed = &self.outcome.as_ref().ok()?.measurement().over_budget;
+        let passed = &self.measurement()?.over_budget;
         (!passed.is_empty()).then(|| format!("over budget: {}", passed.join("; ")))
     }
 
@@ -65,6 +92,7 @@ impl Entry {
 /// Why a variant was not measured.
 #[derive(Clone)]
 pub enum NoFigures {
+    Pending,
     /// It does not build, or gives a wrong answer.
     Broken(String),
     Skipped(String),
@@ -81,28 +109,35 @@ pub struct Origin {
     pub staleness: Option<String>,
 }
 
-impl Build {
-    /// Starts again if a file changes meanwhile, so no result is of code that has gone.
-    pub fn of(project: Project) -> Self {
-        loop {
-            let snapshot = Arc::new(Snapshot::default());
-            let loaded = load(&project, &snapshot);
-            let outline = Outline::of(&loaded);
-            let entries = loaded.map(|variants| {
-                let variants = variants.into_par_iter().with_max_len(1);
-                variants.map(|variant| entry(variant, &project.settings, &snapshot)).collect()
-            });
-            let program =
-                project.program.as_ref().map(|(name, open)| Program::run(name, open(&*snapshot)?));
-            if snapshot.is_current() {
-                return Self {
-                    entries,
-                    program,
-                    watch: Arc::new(Watch::new(project, snapshot, outline)),
-                };
-            }
-            thread::sleep(DEBOUNCE);
+/// Builds `project`, starting with the variant called `first`, until `stop` is set.
+///
+/// It gives up if a file changes meanwhile, so no result is of code that has gone.
+pub fn run(project: Project, first: Option<&str>, stop: &AtomicBool, tell: &(dyn Fn(News) + Sync)) {
+    let snapshot = Arc::new(Snapshot::default());
+    let goes_on = || {
+        stop.fetch_or(!snapshot.is_current(), Ordering::Relaxed);
+        !stop.load(Ordering::Relaxed)
+    };
+    let loaded = load(&project, &snapshot);
+    let outline = Outline::of(&loaded);
+    let error = loaded.map(|mut variants| {
+        if goes_on() {
+            tell(News::Listed(variants.clone()));
         }
+        variants.sort_by_key(|variant| Some(variant.name()) != first);
+        // A bridge hands them out in order, so the top of the table fills first.
+        let wanted = variants.into_iter().take_while(|_| goes_on()).par_bridge();
+        let entries = wanted.map(|variant| entry(variant, &project.settings, &snapshot));
+        entries.filter(|_| goes_on()).for_each(|entry| tell(News::Measured(entry.into())));
+    });
+    let program =
+        project.program.as_ref().map(|(name, open)| Program::run(name, open(&*snapshot)?));
+    if goes_on() {
+        let watch = Arc::new(Watch::new(project, snapshot, outline));
+        tell(News::Finished(Build { error: error.err(), program, watch }.into()));
+    } else {
+        thread::sleep(DEBOUNCE);
+        tell(News::Outdated);
     }
 }
 
@@ -123,10 +158,6 @@ fn load(project: &Project, snapshot: &Arc<Snapshot>) -> Result<Vec<Variant>, Err
 }
 
 fn entry(variant: Variant, settings: &Settings, snapshot: &Snapshot) -> Entry {
-    let outcome = Inspection::new(&variant, settings).map_err(|error| match error {
-        Error::Unsuited(reason) => NoFigures::Skipped(reason),
-        other => NoFigures::Broken(other.to_string()),
-    });
     let origin = Prebuilt::of(&variant).map(|files| Origin {
         link: (
             Stamp::of(&files.program).and_then(|it| it.modified),
@@ -136,5 +167,11 @@ fn entry(variant: Variant, settings: &Settings, snapshot: &Snapshot) -> Entry {
         staleness: files.staleness(),
         files,
     });
-    Entry { variant, outcome, origin }
+    // Staleness has a line of its own.
+    let note = origin.as_ref().and_then(|it| Some(format!("\n  note: {}", it.staleness.as_ref()?)));
+    let outcome = Inspection::new(&variant, settings).map_err(|error| match error {
+        Error::Unsuited(reason) => NoFigures::Skipped(reason),
+        other => NoFigures::Broken(other.to_string().replace(&note.unwrap_or_default(), "")),
+    });
+    Entry { variant, outcome, origin, is_outdated: false }
 }

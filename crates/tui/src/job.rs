@@ -1,26 +1,27 @@
 //! Work that is too slow for the drawing thread, and what comes of it.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use workbench::{Debugger, Error, Inspection, Motion, Phase, Settings, Variant};
 
-use crate::build::Build;
+use crate::build::{self, News};
 use crate::leakage::{Outcome, Request, Tested};
 use crate::project::Project;
 use crate::state::Details;
 
 pub enum Job {
-    Build(Project),
+    /// With the variant to build first, and the flag that stops it.
+    Build(Project, Option<String>, Arc<AtomicBool>),
     Profile(Inspection),
     /// The last field says in which routines to look for a failure first; `None` is any.
     OpenDebugger(Box<Variant>, Settings, Phase, Vec<Option<Phase>>),
-    Move(String, Box<Debugger>, Motion),
+    Move(String, Box<Debugger>, Motion, Arc<AtomicBool>),
     TestLeakage(Box<Variant>, Request, Arc<AtomicBool>),
 }
 
 pub enum Reply {
-    Built(Box<Build>),
+    Building(News),
     Profiled(String, Arc<Details>),
     DebuggerOpened(String, Phase, Result<Box<Debugger>, Error>),
     Moved(String, Box<Debugger>),
@@ -29,28 +30,33 @@ pub enum Reply {
 }
 
 impl Job {
-    pub fn run(self) -> Reply {
-        match self {
-            Self::Build(project) => Reply::Built(Box::new(Build::of(project))),
+    /// Does the work. A build has many replies, and any other job one.
+    pub fn run(self, reply: &(dyn Fn(Reply) + Sync)) {
+        reply(match self {
+            Self::Build(project, first, stop) => {
+                let tell = |news| reply(Reply::Building(news));
+                return build::run(project, first.as_deref(), &stop, &tell);
+            }
             Self::Profile(inspection) => {
                 let profiles =
                     Phase::all().iter().filter_map(|&phase| inspection.profile(phase)).collect();
-                let details = Details { profiles, listing: inspection.listing() };
+                let (listing, loaded) = (inspection.listing(), inspection.loaded().clone());
+                let details = Details { profiles, listing, loaded };
                 Reply::Profiled(inspection.measurement().variant.clone(), Arc::new(details))
             }
             Self::OpenDebugger(variant, settings, routine, failures) => {
                 let opened = open_debugger(&variant, &settings, routine, &failures);
                 Reply::DebuggerOpened(variant.name().to_owned(), routine, opened.map(Box::new))
             }
-            Self::Move(variant, mut debugger, motion) => {
-                debugger.go(motion);
+            Self::Move(variant, mut debugger, motion, stop) => {
+                debugger.go_while(motion, &|| !stop.load(Ordering::Relaxed));
                 Reply::Moved(variant, debugger)
             }
             Self::TestLeakage(variant, request, stop) => {
                 let outcome = Tested::run(&variant, &request, &stop);
                 Reply::LeakageTested(request, outcome)
             }
-        }
+        });
     }
 }
 

@@ -29,20 +29,23 @@
 //! # How it works
 //!
 //! ```text
-//! key ─► command ─► update ─► state ─► view ─► screen
-//!                    │  ▲
-//!                job ▼  │ reply
-//!               another thread
+//! key or click ─► command ─► update ─► state ─► view ─► screen
+//!                             │  ▲
+//!                         job ▼  │ reply
+//!                        another thread
 //! ```
 //!
 //! Only `update` changes the state, and a view only reads it. Anything slow is a job: a build, a
 //! profile, a run of the debugger, a leakage test. Each build has a number, so that a late reply
-//! to an old one is dropped.
+//! to an old one is dropped. A build replies once for each variant, so the table fills as it goes.
+//!
+//! As a view draws, it tells the `Screen` which command a click on each part gives. So the mouse
+//! needs no second copy of the layout.
 //!
 //! A build reads each file once, through a `snapshot`, so that every tab shows the same program.
 //! `watch` polls those files, and a change starts the next build.
 //!
-//! To add a key, give it a `Command` and a line in `command::bindings`, from which the hints and
+//! To add a key, give it a `Command` and a line in `bindings`, from which the hints and
 //! the help are drawn, and handle it in `update`.
 
 // Each module uses only those above it.
@@ -52,6 +55,8 @@ mod snapshot;
 mod watch;
 
 mod build;
+mod column;
+mod debugging;
 mod leakage;
 
 mod state;
@@ -59,6 +64,11 @@ mod state;
 mod command;
 mod job;
 mod picture;
+mod rows;
+
+mod bindings;
+
+mod input;
 
 mod view;
 

@@ -18,6 +18,7 @@ fn colour(cell: &Cell) -> &'static str {
         _ if cell.modifier.contains(Modifier::DIM) => "#858c99",
         Color::Red => "#f0777f",
         Color::Green => "#98c379",
+        Color::Yellow => "#e5c07b",
         Color::Blue => "#61afef",
         Color::Magenta => "#d48ae8",
         Color::Cyan => "#56b6c2",

@@ -3,13 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
-use isa::{ByteAddress, Cycles};
-use workbench::{
-    Debugger, Error, Kind, Listing, Measurement, Motion, Phase, Profile, Results, SortKey,
-};
+use isa::ByteAddress;
+use workbench::program::Loaded;
+use workbench::{Kind, Listing, Measurement, Motion, Phase, Profile};
 
-use crate::build::{Entry, NoFigures, Origin};
+use crate::build::{Entry, Origin};
+use crate::column::Column;
+use crate::debugging::Debugging;
 use crate::leakage::{LeakageTab, Outcome, Request};
 use crate::project::Project;
 use crate::watch::Watch;
@@ -73,22 +75,28 @@ impl Breakdown {
     }
 }
 
-pub const SORT_KEYS: [(Option<SortKey>, &str); 9] = [
-    (None, ""),
-    (Some(SortKey::Variant), "variant"),
-    (Some(SortKey::Encrypt), "encrypt"),
-    (Some(SortKey::Decrypt), "decrypt"),
-    (Some(SortKey::Setup), "setup"),
-    (Some(SortKey::Total), "total"),
-    (Some(SortKey::Flash), "flash"),
-    (Some(SortKey::Sram), "SRAM"),
-    (Some(SortKey::Throughput), "kbit/s"),
-];
+/// A row of the table, and a point of the plot.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Choice {
+    Variant(String),
+    /// An index into the project's published rows.
+    Paper(usize),
+}
+
+/// What the plot sets speed against.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Cost {
+    #[default]
+    Flash,
+    Latency,
+    Sram,
+}
 
 /// What takes too long to work out for every variant up front.
 pub struct Details {
     pub profiles: Vec<Profile>,
     pub listing: Listing,
+    pub loaded: Loaded,
 }
 
 impl Details {
@@ -99,26 +107,15 @@ impl Details {
 
 #[derive(Default)]
 pub struct Filters {
-    pub sort: usize,
+    pub sort: Column,
     pub search: String,
     pub max_flash: Option<u64>,
     pub max_sram: Option<u64>,
     pub shows_published: bool,
-    pub plots_latency: bool,
-}
-
-pub struct Debugging {
-    pub variant: String,
-    pub generation: u64,
-    pub debugger: Debugger,
-    /// The data space before the last motion, to light what that changed.
-    pub before: Vec<u8>,
-    pub cursor: usize,
-    pub stopwatch_zero: Cycles,
-    pub first_address: u16,
-    pub is_running: bool,
-    /// Whether any input is the user's own.
-    pub has_typed_inputs: bool,
+    /// Whether all algorithms are ranked together.
+    pub is_one_list: bool,
+    pub shows_only_plot: bool,
+    pub cost: Cost,
 }
 
 /// What a line of typed text is for.
@@ -129,8 +126,10 @@ pub enum Question {
     MaxSram,
     Key,
     Block,
-    /// The value of one of [`Debugger::inputs`].
+    /// The value of one of [`workbench::Debugger::inputs`].
     Input(usize),
+    /// A new value for a register or for memory.
+    Edit,
     Watch,
     Address,
     Traces,
@@ -148,7 +147,10 @@ pub struct App {
     pub entries: Vec<Entry>,
     /// Counts builds, so that the late answer to an old one is dropped.
     pub generation: u64,
-    pub is_building: bool,
+    /// While a build is under way, the flag that stops it.
+    pub building: Option<Arc<AtomicBool>>,
+    /// Whether there has been a build in this scenario, so that the next is a rebuild.
+    pub has_built: bool,
     /// What the entries were built from.
     pub watch: Option<Arc<Watch>>,
     /// Each ELF or HEX file, with its sources as they were when it was first seen.
@@ -157,6 +159,8 @@ pub struct App {
     pub last_good: HashMap<String, Measurement>,
     pub filters: Filters,
     pub selected: Option<String>,
+    /// The published row that the table's cursor is on, in place of the selected variant.
+    pub paper: Option<usize>,
     /// The other side of a comparison.
     pub marked: Option<String>,
     pub routine: Phase,
@@ -191,11 +195,13 @@ impl App {
             tab: if program.is_some() { Tab::Profile } else { Tab::default() },
             entries: Vec::new(),
             generation: 0,
-            is_building: false,
+            building: None,
+            has_built: false,
             watch: None,
             origins: HashMap::new(),
             last_good: HashMap::new(),
             filters: Filters::default(),
+            paper: None,
             marked: None,
             routine: if program.is_some() { Phase::Program } else { Phase::Encrypt },
             selected: program,
@@ -216,32 +222,8 @@ impl App {
         }
     }
 
-    /// The rows that pass the search and the limits, sorted.
-    pub fn results(&self) -> Results {
-        let mut results = Results::new(&self.project.settings);
-        let search = self.filters.search.to_lowercase();
-        let matches = |entry: &&Entry| {
-            let texts = [Some(entry.variant.name()), entry.variant.label()];
-            texts.into_iter().flatten().any(|text| text.to_lowercase().contains(&search))
-        };
-        for entry in self.entries.iter().filter(matches) {
-            let outcome = match &entry.outcome {
-                Ok(inspection) => Ok(inspection.measurement().clone()),
-                Err(NoFigures::Broken(message)) => Err(Error::Failed(message.clone())),
-                Err(NoFigures::Skipped(reason)) => Err(Error::Unsuited(reason.clone())),
-            };
-            // Only errors of other kinds are handed back.
-            _ = results.add(&entry.variant, &self.project.settings, outcome);
-        }
-        results.limit(self.filters.max_flash, self.filters.max_sram);
-        if let Some(key) = SORT_KEYS[self.filters.sort].0 {
-            results.sort(key);
-        }
-        results
-    }
-
-    pub fn visible_names(&self) -> Vec<String> {
-        self.results().rows.iter().map(|row| row.variant().to_owned()).collect()
+    pub fn is_building(&self) -> bool {
+        self.building.is_some()
     }
 
     pub fn entry(&self, name: Option<&str>) -> Option<&Entry> {
@@ -268,34 +250,6 @@ impl App {
             Some(_) => &[Functions, Labels, Branches, Mix],
             None => &[Functions, Interrupts, Labels, Branches, Mix],
         }
-    }
-
-    /// Whether any variant is of a kind that passes `test`.
-    pub fn has_kind(&self, test: impl Fn(Kind) -> bool) -> bool {
-        self.entries.iter().any(|entry| test(entry.variant.kind()))
-    }
-
-    /// Whether the table has the column that `key` sorts by. Block ciphers have them all.
-    pub fn has_column(&self, key: Option<SortKey>) -> bool {
-        let has = |phase: Phase| {
-            self.entries.iter().any(|entry| entry.variant.routine_names().contains(&phase.name()))
-        };
-        match key {
-            _ if self.entries.is_empty() || self.has_kind(|kind| kind == Kind::Block) => true,
-            Some(SortKey::Decrypt) => has(Phase::Decrypt),
-            Some(SortKey::Setup) => has(Phase::Setup),
-            Some(SortKey::Total) => has(Phase::Decrypt) || has(Phase::Setup),
-            Some(SortKey::Throughput) => self.has_kind(Kind::takes_message),
-            _ => true,
-        }
-    }
-
-    /// The marked variant; or else, so that there is something to see, a neighbour of the selected.
-    pub fn other_entry(&self) -> Option<&Entry> {
-        let names = self.visible_names();
-        let row = names.iter().position(|name| Some(name) == self.selected.as_ref());
-        let neighbour = row.and_then(|row| names.get(row.checked_sub(1).unwrap_or(1)));
-        self.entry(self.marked.as_deref()).or(self.entry(neighbour.map(String::as_str)))
     }
 
     pub fn details_of(&self, entry: &Entry) -> Option<&Details> {

@@ -90,7 +90,7 @@ pub use analyses::{
     CallCost, Class, CurvePoint, CycleRange, Debugger, FunctionCost, InstructionCost, LeakModel,
     LeakPart, LeakSettings, LeakSite, LeakTest, LeakVerdict, Leakage, LineCost, Mismatch, Profile,
     Proof, ProofSettings, ProofVerdict, Share, StackCost, Stretch, Timing, TimingSite,
-    TimingVerdict, Trace, Verification, Verifier, WholeRun, Witness,
+    TimingVerdict, Trace, Variable, Verification, Verifier, WholeRun, Witness,
 };
 pub use compat::{address, starter};
 pub use debug::Motion;

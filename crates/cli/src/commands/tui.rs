@@ -10,7 +10,7 @@ use crate::arguments::{Measuring, as_flag};
 use crate::output::{self, Verdict};
 use crate::running::{Subject, WithoutConfig};
 
-const PICTURE_SIZE: (u16, u16) = (132, 30);
+const PICTURE_SIZE: (u16, u16) = (140, 38);
 
 #[derive(clap::Args)]
 #[command(mut_arg("selectors", |argument| argument.help("Names, parts of names, globs, configs or folders of configs; or a program [default: all bundled]")))]

@@ -1,38 +1,70 @@
 //! Rebuilding, and saying what a save changed.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use workbench::{Error, Measurement, Phase};
+use workbench::{Error, Measurement, Phase, Variant};
 
-use crate::build::{Build, Entry, NoFigures, Program};
+use crate::build::{Build, Entry, News, NoFigures, Program};
+use crate::debugging::Debugging;
 use crate::job::Job;
 use crate::state::{App, Details, Tab};
 
 impl App {
     pub fn rebuild(&mut self) -> Job {
         self.generation += 1;
-        self.is_building = true;
+        let stop = Arc::new(AtomicBool::new(false));
+        if let Some(earlier) = self.building.replace(stop.clone()) {
+            earlier.store(true, Ordering::Relaxed);
+        }
+        self.entries.iter_mut().for_each(|entry| entry.is_outdated = true);
+        self.debugging.iter().for_each(Debugging::pause);
         (self.watch, self.debugger_request) = (None, None);
         self.leakage.forget();
         if self.tab == Tab::Leakage {
             self.source_cursor = None;
         }
-        Job::Build(self.project.clone())
+        Job::Build(self.project.clone(), self.selected.clone(), stop)
     }
 
-    pub(super) fn take_build(&mut self, build: Build) {
-        let is_first = self.entries.is_empty() && self.last_good.is_empty();
-        (self.is_building, self.watch) = (false, Some(build.watch));
-        self.requested.clear();
-        self.details.clear();
+    pub(super) fn take_news(&mut self, news: News) -> Option<Job> {
+        match news {
+            News::Listed(variants) => self.take_list(variants),
+            News::Measured(entry) => self.take_entry(*entry),
+            News::Finished(build) => self.take_build(*build),
+            News::Outdated => return Some(self.rebuild()),
+        }
+        None
+    }
+
+    /// Each variant keeps its old figures until its new ones come.
+    fn take_list(&mut self, variants: Vec<Variant>) {
+        let entry =
+            |it: Variant| self.entry(Some(it.name())).cloned().unwrap_or(Entry::pending(it));
+        self.entries = variants.into_iter().map(entry).collect();
+    }
+
+    fn take_entry(&mut self, entry: Entry) {
+        let name = entry.variant.name();
+        self.requested.remove(name);
+        self.details.remove(name);
+        if let Some(old) = self.entries.iter_mut().find(|it| it.variant.name() == name) {
+            *old = entry;
+        }
+        self.compare_with_first_sources();
+    }
+
+    fn take_build(&mut self, build: Build) {
+        let is_first = !std::mem::replace(&mut self.has_built, true);
+        (self.building, self.watch) = (None, Some(build.watch));
         if let Some(program) = build.program {
+            self.details.clear();
             return self.take_program(program);
         }
-        (self.entries, self.problem) = match build.entries {
-            Ok(entries) => (entries, None),
-            Err(error) => (Vec::new(), Some(error.to_string())),
-        };
-        self.compare_with_first_sources();
+        self.problem = build.error.map(|error| error.to_string());
+        if self.problem.is_some() {
+            self.entries.clear();
+        }
         let mut broken_first =
             self.entries.iter().filter(|entry| entry.is_broken()).chain(&self.entries);
         self.problem = self.problem.take().or(broken_first.find_map(problem_of));
@@ -51,7 +83,8 @@ impl App {
         let (name, run) = (profile.variant.clone(), profile.run.as_ref());
         self.problem = run.and_then(|run| run.error.clone()).or(debugger.loaded().warnings.clone());
         self.notice = run.map(|run| run.warnings.join("; ")).filter(|it| !it.is_empty());
-        let details = Details { profiles: vec![profile], listing: debugger.listing().clone() };
+        let (listing, loaded) = (debugger.listing().clone(), debugger.loaded().clone());
+        let details = Details { profiles: vec![profile], listing, loaded };
         self.details.insert(name.clone(), Arc::new(details));
         self.debugger_request = Some(((name.clone(), Phase::Program, self.generation), None));
         self.take_debugger(name, Phase::Program, Ok(Box::new(debugger)));
@@ -59,7 +92,8 @@ impl App {
 
     /// Marks a program stale if a source's text has changed and it has not, whatever their times.
     fn compare_with_first_sources(&mut self) {
-        for origin in self.entries.iter_mut().filter_map(|entry| entry.origin.as_mut()) {
+        let measured = self.entries.iter_mut().filter(|entry| !entry.is_outdated);
+        for origin in measured.filter_map(|entry| entry.origin.as_mut()) {
             let first =
                 self.origins.entry(origin.files.program.clone()).or_insert_with(|| origin.clone());
             if first.link != origin.link {
@@ -126,7 +160,7 @@ fn problem_of(entry: &Entry) -> Option<String> {
             .warnings
             .iter()
             .find(|&warning| Some(warning.as_str()) != entry.staleness())?,
-        Err(NoFigures::Skipped(_)) => return None,
+        Err(NoFigures::Skipped(_) | NoFigures::Pending) => return None,
     };
     Some(format!("{}: {text}", entry.variant.name()))
 }

@@ -1,35 +1,18 @@
 //! The debugger tab's commands.
 
-use isa::Cycles;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use workbench::{Debugger, Error, Motion, Phase};
 
 use super::moved;
 use crate::build::Entry;
 use crate::command::Command;
+use crate::debugging::Debugging;
 use crate::job::Job;
-use crate::state::{App, Debugging};
+use crate::state::App;
 
-const SRAM_SCROLL_BYTES: isize = 8;
-
-fn data_space(debugger: &Debugger) -> Vec<u8> {
-    let last = debugger.loaded().device().sram_end;
-    (0..=last).map(|cell| debugger.machine().cell(cell).unwrap_or(0)).collect()
-}
-
-impl Debugging {
-    /// Takes up a debugger that has moved, and puts the cursor on its next instruction.
-    pub(super) fn follow(&mut self, debugger: Debugger) {
-        self.before = data_space(&self.debugger);
-        self.cursor = debugger.listing().line_of(debugger.machine().pc()).unwrap_or(self.cursor);
-        (self.debugger, self.is_running) = (debugger, false);
-    }
-
-    /// Takes up a debugger that starts afresh, with nothing lit.
-    pub(super) fn restart(&mut self, debugger: Debugger) {
-        self.follow(debugger);
-        (self.before, self.stopwatch_zero) = (data_space(&self.debugger), Cycles(0));
-    }
-}
+const SRAM_SCROLL_BYTES: u16 = 8;
 
 impl App {
     pub(super) fn open_debugger(&mut self) -> Option<Job> {
@@ -73,10 +56,12 @@ impl App {
             Err(error) => return *failure = Some(error.to_string()),
         };
         *wanted_routine = debugger.routine();
+        debugger.steps_by_line = true;
         let (generation, mut has_typed_inputs) = (*generation, false);
         if (self.selected.as_ref(), self.routine) == (Some(&variant), routine) {
             self.routine = debugger.routine();
         }
+        self.debugging.iter().for_each(Debugging::pause);
         if let Some(old) = self.debugging.take().filter(|old| old.variant == variant) {
             let is_broken = self.entry(Some(&variant)).is_some_and(Entry::is_broken);
             // A broken variant opens on its failing case, unless the user's own inputs fail too.
@@ -90,25 +75,16 @@ impl App {
             }
             debugger = with_stops_of(&old.debugger, debugger);
         }
-        let mut debugging = Debugging {
-            variant,
-            generation,
-            has_typed_inputs,
-            first_address: debugger.first_data_address(),
-            debugger: debugger.clone(),
-            before: Vec::new(),
-            cursor: 0,
-            stopwatch_zero: Cycles(0),
-            is_running: false,
-        };
-        debugging.restart(debugger);
-        self.debugging = Some(debugging);
+        self.debugging =
+            Some(Debugging { has_typed_inputs, ..Debugging::new(variant, generation, debugger) });
     }
 
     pub(super) fn take_motion(&mut self, variant: &str, debugger: Debugger) {
         // A long run may end after the user has turned to another.
         let is_awaited = |it: &&mut Debugging| {
-            it.is_running && it.variant == variant && it.debugger.routine() == debugger.routine()
+            it.running.is_some()
+                && it.variant == variant
+                && it.debugger.routine() == debugger.routine()
         };
         if let Some(debugging) = self.debugging.as_mut().filter(is_awaited) {
             debugging.follow(debugger);
@@ -128,33 +104,36 @@ impl App {
 
     pub(super) fn idle_debugging(&mut self) -> Option<&mut Debugging> {
         self.current_debugging()?;
-        self.debugging.as_mut().filter(|debugging| !debugging.is_running)
+        self.debugging.as_mut().filter(|debugging| debugging.running.is_none())
     }
 
     pub(super) fn debug(&mut self, command: &Command) -> Option<Job> {
         let it = self.idle_debugging()?;
         let lines = it.debugger.listing().lines();
         match *command {
-            Command::Vertical(by) => it.cursor = moved(it.cursor, by, lines.len()),
-            Command::Horizontal(by) => {
-                let end = usize::from(it.debugger.loaded().device().sram_end) + 1;
-                it.first_address =
-                    moved(it.first_address.into(), by * SRAM_SCROLL_BYTES, end) as u16;
+            Command::MoveInSource(by) => it.cursor = moved(it.cursor, by, lines.len()),
+            Command::PickLine(line) => it.cursor = moved(line, 0, lines.len()),
+            Command::Horizontal(..0) => {
+                it.first_address = it.previous_sram_row(it.first_address, SRAM_SCROLL_BYTES);
             }
+            Command::Horizontal(_) => {
+                it.first_address = it.next_sram_row(it.first_address, SRAM_SCROLL_BYTES)?;
+            }
+            Command::ToggleLineSteps => it.debugger.steps_by_line ^= true,
             Command::ZeroStopwatch => it.stopwatch_zero = it.debugger.cycles(),
-            Command::ToggleBreakpoint => {
+            Command::ToggleBreakpoint(line) => {
                 // On a label or a comment, it goes to the next line that has code.
-                let (offset, line) = lines
+                let (index, line) = lines
                     .iter()
-                    .skip(it.cursor)
                     .enumerate()
+                    .skip(line.unwrap_or(it.cursor))
                     .find(|(_, line)| line.first_address().is_some())?;
                 let addresses = if line.addresses.is_empty() {
                     line.expansion[..1].to_vec()
                 } else {
-                    line.addresses.clone()
+                    line.starts.clone()
                 };
-                it.cursor += offset;
+                it.cursor = index;
                 let breakpoints = &mut it.debugger.breakpoints;
                 if addresses.iter().any(|address| breakpoints.contains(address)) {
                     breakpoints.retain(|address| !addresses.contains(address));
@@ -162,19 +141,26 @@ impl App {
                     breakpoints.extend(addresses);
                 }
             }
-            Command::Go(motion @ (Motion::Step | Motion::Back | Motion::Restart)) => {
+            Command::Go(motion) if is_instant(motion, &it.debugger) => {
                 let mut debugger = it.debugger.clone();
                 debugger.go(motion);
                 if motion == Motion::Restart { it.restart(debugger) } else { it.follow(debugger) }
             }
             Command::Go(motion) => {
-                it.is_running = true;
-                return Some(Job::Move(it.variant.clone(), Box::new(it.debugger.clone()), motion));
+                let stop = it.running.insert(Arc::new(AtomicBool::new(false))).clone();
+                let debugger = Box::new(it.debugger.clone());
+                return Some(Job::Move(it.variant.clone(), debugger, motion, stop));
             }
             _ => {}
         }
         None
     }
+}
+
+/// Whether a motion is sure to be too short to need a job.
+fn is_instant(motion: Motion, debugger: &Debugger) -> bool {
+    let is_single = matches!(motion, Motion::Step | Motion::Back);
+    motion == Motion::Restart || is_single && !debugger.is_stepping_by_line()
 }
 
 fn with_inputs_of(old: &Debugger, new: &Debugger) -> Option<Debugger> {
@@ -186,6 +172,7 @@ fn with_inputs_of(old: &Debugger, new: &Debugger) -> Option<Debugger> {
 /// `new`, with `old`'s watches, and its breakpoints on the nearest lines that read alike.
 fn with_stops_of(old: &Debugger, mut new: Debugger) -> Debugger {
     new.watched.clone_from(&old.watched);
+    new.steps_by_line = old.steps_by_line;
     let mut breakpoints = std::collections::BTreeSet::new();
     for index in old.breakpoints.iter().filter_map(|&address| old.listing().line_of(address)) {
         let alike = new
@@ -198,7 +185,7 @@ fn with_stops_of(old: &Debugger, mut new: Debugger) -> Debugger {
             alike
                 .min_by_key(|(other, _)| other.abs_diff(index))
                 .into_iter()
-                .flat_map(|(_, line)| &line.addresses),
+                .flat_map(|(_, line)| &line.starts),
         );
     }
     new.breakpoints = breakpoints;

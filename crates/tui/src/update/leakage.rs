@@ -59,13 +59,16 @@ impl App {
     fn moved_in_leakage(&self, command: &Command) -> Option<(usize, Option<usize>)> {
         let tested = self.leak_outcome()?.as_ref().ok()?;
         let (peaks, peak) = (tested.result.peaks(), self.leakage.peak);
+        let on_line = |line, by| {
+            let line = moved(line, by, tested.listing.lines().len());
+            (tested.peak_on(line).unwrap_or(peak), Some(line))
+        };
         Some(match (command, self.source_cursor) {
             (Command::Enter, line) => (peak, line.xor(tested.line_of(peak))),
-            (&Command::Vertical(by), None) => (moved(peak, by, peaks.len()), None),
-            (&Command::Vertical(by), Some(line)) => {
-                let line = moved(line, by, tested.listing.lines().len());
-                (tested.peak_on(line).unwrap_or(peak), Some(line))
-            }
+            (&Command::MoveInList(by), _) => (moved(peak, by, peaks.len()), None),
+            (&Command::PickRow(peak), _) => (moved(peak, 0, peaks.len()), None),
+            (&Command::MoveInSource(by), line) => on_line(line.or(tested.line_of(peak))?, by),
+            (&Command::PickLine(line), _) => on_line(line, 0),
             (&Command::Horizontal(by), line) => {
                 let mut in_time: Vec<usize> = (0..peaks.len()).collect();
                 in_time.sort_by_key(|&peak| peaks[peak].cycle);

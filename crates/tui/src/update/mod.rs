@@ -3,13 +3,15 @@
 mod build;
 mod debugger;
 mod leakage;
+mod lists;
 mod prompt;
 
 use workbench::{Phase, Scenario};
 
 use crate::command::Command;
+use crate::debugging::Debugging;
 use crate::job::{Job, Reply};
-use crate::state::{App, SORT_KEYS, Tab};
+use crate::state::{App, Choice, Tab};
 use crate::view;
 
 /// `index` moved by `by`, and kept among `count` items.
@@ -58,7 +60,11 @@ impl App {
             return Vec::new();
         }
         match reply {
-            Reply::Built(build) => self.take_build(*build),
+            Reply::Building(news) => {
+                if let Some(rebuild) = self.take_news(news) {
+                    return vec![rebuild];
+                }
+            }
             Reply::Profiled(name, details) => _ = self.details.insert(name, details),
             Reply::DebuggerOpened(name, routine, opened) => {
                 self.take_debugger(name, routine, opened)
@@ -72,18 +78,23 @@ impl App {
     fn act(&mut self, command: Command) -> Option<Job> {
         match command {
             Command::Help => self.help = Some(0),
+            Command::Escape if self.current_debugging().is_some_and(|it| it.running.is_some()) => {
+                self.debugging.iter().for_each(Debugging::pause);
+                self.queued.clear();
+            }
             Command::Escape if self.problem.is_some() => self.problem = None,
             Command::Escape if self.source_cursor.is_some() => self.source_cursor = None,
-            Command::Escape => (self.notice, self.filters.search) = (None, String::new()),
-            Command::Enter if self.tab == Tab::TradeOffs => self.show(Tab::Profile),
-            Command::Enter if self.tab == Tab::Profile => {
-                self.source_cursor = self.source_cursor.xor(self.profile_line())
+            Command::Escape if self.tab == Tab::TradeOffs && self.filters.shows_only_plot => {
+                self.filters.shows_only_plot = false;
             }
+            Command::Escape => (self.notice, self.filters.search) = (None, String::new()),
             Command::Show(tab) => self.show(tab),
             Command::NextTab(by) => self.show(cycled(self.tabs(), self.tab, by)),
             Command::NextVariant(by) => self.select_next(by),
-            Command::Vertical(by) => self.move_vertically(by),
-            Command::Horizontal(by) => self.move_horizontally(by),
+            Command::Vertical(by) if self.tab == Tab::Debugger || self.source_cursor.is_some() => {
+                return self.act(Command::MoveInSource(by));
+            }
+            Command::Vertical(by) => return self.act(Command::MoveInList(by)),
             Command::NextRoutine => {
                 self.routine = cycled(&self.routines(), self.routine, 1);
                 self.reset_cursors();
@@ -92,19 +103,23 @@ impl App {
                 self.project.settings.scenario =
                     cycled(Scenario::all(), self.project.settings.scenario, 1);
                 self.last_good.clear();
-                self.entries.clear();
+                self.has_built = false;
                 return Some(self.rebuild());
             }
-            Command::TogglePublished => self.filters.shows_published ^= true,
-            Command::ToggleAxis => self.filters.plots_latency ^= true,
             Command::Mark => {
                 self.marked =
                     self.selected.clone().filter(|name| self.marked.as_ref() != Some(name))
             }
             Command::Ask(question) => self.ask(question),
+            Command::Edit(place) => self.ask_for_value_of(&place),
             Command::Go(motion) => self.queued.push_back(motion),
-            command if self.tab == Tab::Leakage => self.explore_leakage(&command),
-            command => return self.debug(&command),
+            command => match self.tab {
+                Tab::TradeOffs => self.explore_table(command),
+                Tab::Profile => self.explore_profile(&command),
+                Tab::Debugger => return self.debug(&command),
+                Tab::Memory | Tab::Compare => self.explore_list(&command),
+                Tab::Leakage => self.explore_leakage(&command),
+            },
         }
         None
     }
@@ -115,7 +130,7 @@ impl App {
     }
 
     fn reset_cursors(&mut self) {
-        (self.cursor, self.source_cursor) = (0, None);
+        (self.cursor, self.source_cursor, self.paper) = (0, None, None);
         self.queued.clear();
     }
 
@@ -124,59 +139,6 @@ impl App {
         let row = names.iter().position(|name| Some(name) == self.selected.as_ref()).unwrap_or(0);
         self.selected = names.get(moved(row, by, names.len())).cloned().or(self.selected.take());
         self.reset_cursors();
-    }
-
-    fn move_vertically(&mut self, by: isize) {
-        let details = self.selected_details();
-        match (self.tab, self.source_cursor) {
-            (Tab::TradeOffs, _) => {
-                // Past the last variant, the cursor scrolls on through the published rows.
-                let is_last = self.visible_names().last() == self.selected.as_ref();
-                let extra = if self.filters.shows_published {
-                    report::comparable(&self.project.published, &self.results()).len()
-                } else {
-                    0
-                };
-                if is_last && (by > 0 || self.cursor > 0) && by != isize::MIN {
-                    self.cursor = moved(self.cursor, by, extra + 1);
-                } else {
-                    self.select_next(by);
-                }
-            }
-            (Tab::Debugger, _) => _ = self.debug(&Command::Vertical(by)),
-            (Tab::Leakage, _) => self.explore_leakage(&Command::Vertical(by)),
-            (Tab::Profile, Some(line)) => {
-                self.source_cursor =
-                    Some(moved(line, by, details.map_or(0, |it| it.listing.lines().len())));
-            }
-            (Tab::Profile, None) => {
-                let profile = details.and_then(|details| details.profile(self.routine));
-                self.cursor = moved(
-                    self.cursor,
-                    by,
-                    profile.map_or(0, |it| self.breakdown.addresses(it).len()),
-                );
-            }
-            (Tab::Memory | Tab::Compare, _) => {
-                self.cursor = moved(self.cursor, by, view::row_count(self))
-            }
-        }
-    }
-
-    fn move_horizontally(&mut self, by: isize) {
-        match self.tab {
-            Tab::TradeOffs => {
-                let shown = (0..SORT_KEYS.len()).filter(|&at| self.has_column(SORT_KEYS[at].0));
-                self.filters.sort = cycled(&Vec::from_iter(shown), self.filters.sort, by);
-            }
-            Tab::Profile => {
-                self.breakdown = cycled(self.breakdowns(), self.breakdown, by);
-                self.reset_cursors();
-            }
-            Tab::Debugger => _ = self.debug(&Command::Horizontal(by)),
-            Tab::Leakage => self.explore_leakage(&Command::Horizontal(by)),
-            Tab::Memory | Tab::Compare => self.select_next(by),
-        }
     }
 
     /// The selected variant's routines, as far as the tab can show them.
@@ -194,9 +156,13 @@ impl App {
 
     /// Keeps the selection on a visible row, and asks for whatever the tab still lacks.
     fn reconcile(&mut self) -> Vec<Job> {
-        let names = self.visible_names();
-        if !names.is_empty() && !self.selected.as_ref().is_some_and(|name| names.contains(name)) {
-            self.selected = names.first().cloned();
+        let choices = self.choices();
+        self.paper = self.paper.filter(|&it| choices.contains(&Choice::Paper(it)));
+        let is_visible = |name: &str| choices.contains(&Choice::Variant(name.to_owned()));
+        if !self.selected.as_deref().is_some_and(is_visible) {
+            // At the start, that is the first variant that the user named.
+            let first = self.entries.iter().map(|it| it.variant.name()).find(|it| is_visible(it));
+            self.selected = first.map(str::to_owned).or(self.selected.take());
         }
         let routines = self.routines();
         if !routines.is_empty() && !routines.contains(&self.routine) {
@@ -208,7 +174,7 @@ impl App {
         }
         self.stop_unwanted_leak_test();
         let shown = match self.tab {
-            _ if self.is_building => return Vec::new(),
+            _ if self.selected_entry().is_some_and(|it| it.is_outdated) => return Vec::new(),
             Tab::Debugger => {
                 return self
                     .open_debugger()
@@ -221,8 +187,12 @@ impl App {
             Tab::Compare => [self.selected_entry(), self.other_entry()],
             Tab::TradeOffs | Tab::Memory => [None, None],
         };
-        let mut inspections: Vec<_> =
-            shown.into_iter().flatten().filter_map(|entry| entry.outcome.clone().ok()).collect();
+        let mut inspections: Vec<_> = shown
+            .into_iter()
+            .flatten()
+            .filter(|it| !it.is_outdated)
+            .filter_map(|entry| entry.outcome.clone().ok())
+            .collect();
         inspections
             .retain(|inspection| self.requested.insert(inspection.measurement().variant.clone()));
         inspections.into_iter().map(Job::Profile).collect()

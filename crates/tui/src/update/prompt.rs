@@ -12,6 +12,8 @@ use crate::state::{App, Prompt, Question};
 enum Refusal {
     #[error("the debugger is busy")]
     Busy,
+    #[error("write a place, `=` and a value")]
+    NoValue,
     #[error(transparent)]
     Unreadable(#[from] address::Error),
     #[error(transparent)]
@@ -33,9 +35,14 @@ impl App {
                 let Some((_, value)) = debugger.inputs().into_iter().nth(index) else { return };
                 value
             }
-            (Question::Watch | Question::Address, Some(_)) => String::new(),
+            (Question::Edit | Question::Watch | Question::Address, Some(_)) => String::new(),
         };
         self.prompt = Some(Prompt { question, text, error: None });
+    }
+
+    pub(super) fn ask_for_value_of(&mut self, place: &str) {
+        self.ask(Question::Edit);
+        self.prompt.iter_mut().for_each(|prompt| prompt.text = format!("{place} = "));
     }
 
     pub(super) fn edit_prompt(&mut self, command: Command) {
@@ -93,23 +100,20 @@ impl App {
     fn answer_for_debugger(&mut self, question: Question, text: &str) -> Result<(), Refusal> {
         let it = self.idle_debugging().ok_or(Refusal::Busy)?;
         let debugger = &mut it.debugger;
-        let loaded = debugger.loaded();
-        let named = loaded
-            .image
-            .register_names
-            .iter()
-            .find(|(name, _)| name == text)
-            .map(|(_, register)| register.number().into());
-        let location =
-            || named.map_or_else(|| address::data(text, 1, &loaded.image, loaded.device()), Ok);
         match question {
-            Question::Address => it.first_address = location()?,
+            Question::Address => it.first_address = debugger.locate(text, 1)?,
             Question::Watch if text.is_empty() => debugger.watched.clear(),
             Question::Watch => {
-                let address = location()?;
+                let address = debugger.locate(text, 1)?;
                 if !debugger.watched.remove(&address) {
                     debugger.watched.insert(address);
                 }
+            }
+            Question::Edit => {
+                let (place, value) = text.rsplit_once('=').ok_or(Refusal::NoValue)?;
+                let mut edited = debugger.clone();
+                edited.set(place.trim(), value)?;
+                it.follow(edited);
             }
             Question::Input(index) => {
                 let input = debugger.inputs().into_iter().nth(index);

@@ -1,6 +1,5 @@
 //! Two variants side by side.
 
-use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Style, Stylize};
@@ -9,8 +8,11 @@ use report::{Cell, Column, Table};
 use workbench::{Measurement, Phase, Profile};
 
 use super::figures_or_reason;
-use super::widgets::{self, CURSOR, message, pane};
+use super::screen::Screen;
+use super::table::{self, Look};
+use super::text::CURSOR;
 use crate::build::Entry;
+use crate::command::Command;
 use crate::state::App;
 
 fn figures(row: &Measurement, per_byte: bool) -> Vec<(String, Option<u64>)> {
@@ -92,16 +94,14 @@ pub fn rows(app: &App) -> Option<Table> {
     Some(table)
 }
 
-pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) {
-    let Some(b) = figures_or_reason(frame, area, app.selected_entry()) else { return };
+pub fn draw(screen: &mut Screen<'_>, area: Rect, app: &App) {
+    let Some(b) = figures_or_reason(screen, area, app, app.selected_entry()) else { return };
     if app.other_entry().is_none() {
-        return message(
-            frame,
-            area,
-            "Comparing takes two variants. Name both when you start the TUI.",
-        );
+        return screen
+            .message(area, "Comparing takes two variants. Name both when you start the TUI.");
     }
-    let (Some(a), Some(table)) = (figures_or_reason(frame, area, app.other_entry()), rows(app))
+    let (Some(a), Some(table)) =
+        (figures_or_reason(screen, area, app, app.other_entry()), rows(app))
     else {
         return;
     };
@@ -110,20 +110,22 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) {
         let row = inspection.measurement();
         let label = row.label.as_ref().map(|label| format!(": {label}")).unwrap_or_default();
         let length = row.lengths.first().map(|at| format!(", {} bytes", at.bytes));
-        let length = length.unwrap_or_default();
+        let blocks = (row.blocks > 1).then(|| format!(", {} blocks a call", row.blocks));
+        let length = length.or(blocks).unwrap_or_default();
         let text = format!("{letter}  {} ({}{length}){label}", row.variant, row.device);
-        frame.render_widget(Line::from(image::text::printable(&text)).bold(), line);
+        screen.render(Line::from(image::text::printable(&text)).bold(), line);
     }
-    let inside = pane(frame, rest, "Differences");
-    widgets::table(frame, inside, &table, app.cursor, |index| {
+    let inside = screen.pane(rest, "Differences");
+    table::draw(screen, inside, "differences", &table, app.cursor, |index| {
         let (name, change) = (table.rows[index][0].to_string(), table.rows[index][3].to_string());
-        match change.chars().next() {
+        let style = match change.chars().next() {
             _ if index == app.cursor => CURSOR,
             Some(sign @ ('+' | '-')) if (sign == '+') == (name == "bits a second") => {
                 Style::new().green()
             }
             Some('+' | '-') => Style::new().red(),
             _ => Style::new(),
-        }
+        };
+        Look::Row(style, Command::PickRow(index))
     });
 }

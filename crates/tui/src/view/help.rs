@@ -1,73 +1,59 @@
-//! The list of keys.
+//! What the tab is for, and its keys.
 
-use ratatui::Frame;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, Clear, Padding, Paragraph};
+use ratatui::widgets::{Block, BorderType, Clear, Padding, Paragraph};
 
-use super::widgets::ACCENT;
-use crate::command::bindings;
+use super::screen::Screen;
+use super::text::ACCENT;
+use crate::bindings::bindings;
+use crate::command::Command;
 use crate::state::{App, Tab};
 
-const KEYS_IN_A_LINE: usize = 3;
 const WIDTH: u16 = 80;
 
-const EVERYWHERE: [(&str, &str); 9] = [
-    ("1-# Tab", "tabs"),
-    ("↑↓ j k", "move; wheel too"),
-    ("←→ h l", "sideways"),
-    ("PgUp", "a page up"),
-    ("PgDn", "a page down"),
-    ("g G", "first, last"),
-    ("[ ]", "change variant"),
-    ("Esc", "close, clear"),
-    ("q", "quit"),
-];
-
-pub fn key_name(key: char) -> String {
-    match key {
-        ' ' => "Space".into(),
-        '\n' => "Enter".into(),
-        other => other.into(),
+/// What a tab shows, and what a click does there.
+fn about(tab: Tab) -> (&'static str, &'static str) {
+    match tab {
+        Tab::TradeOffs => (
+            "how fast and how small each variant is. A save measures again.",
+            "a row or a point to select it, or a column's title to sort",
+        ),
+        Tab::Profile => ("where the cycles of one run go.", "a list, a row or a line"),
+        Tab::Debugger => (
+            "one run, forwards or backwards. What a step changed is lit.",
+            "a value to edit it, a line's margin for a breakpoint, or a call",
+        ),
+        Tab::Memory => ("where the bytes of flash and SRAM go.", "a region, in the list or a map"),
+        Tab::Compare => ("two variants, by figure and by function.", "a row"),
+        Tab::Leakage => ("a t-test on simulated power traces.", "a peak or a line"),
     }
 }
 
 fn lines(app: &App) -> Vec<Line<'static>> {
-    let (kind, last_tab) = (app.kind(), app.tabs().len().to_string());
-    let everywhere = EVERYWHERE.iter().filter(|it| kind.is_some() || it.0 != "[ ]");
-    let everywhere =
-        everywhere.map(|&(key, meaning)| (key.replace('#', &last_tab), meaning)).collect();
-    let of_tabs = app.tabs().iter().map(|&tab| {
-        let (keys, arrows) = bindings(tab, kind);
-        let arrows = arrows
-            .or((tab == Tab::Debugger).then_some("scroll SRAM"))
-            .map(|meaning| ("←→".to_owned(), meaning));
-        (
-            tab.title(),
-            arrows
-                .into_iter()
-                .chain(keys.iter().map(|binding| (key_name(binding.0), binding.2)))
-                .collect::<Vec<_>>(),
-        )
-    });
-    let mut lines = Vec::new();
-    for (title, keys) in
-        [("Everywhere", everywhere)].into_iter().chain(of_tabs).filter(|(_, keys)| !keys.is_empty())
-    {
-        lines.push(Line::from(title).bold());
-        for group in keys.chunks(KEYS_IN_A_LINE) {
-            lines.push(
-                group
-                    .iter()
-                    .flat_map(|(key, meaning)| {
-                        [Span::styled(format!("{key:>7} "), ACCENT), format!("{meaning:16}").into()]
-                    })
-                    .collect(),
-            );
-        }
-    }
-    lines.push("Saving a config or a source rebuilds it, and shows what changed.".into());
+    let entry = |(keys, meaning): (&str, &str), width: usize| {
+        [Span::styled(format!("{keys:>9} "), ACCENT), format!("{meaning:width$}").into()]
+    };
+    let (purpose, clicks) = about(app.tab);
+    let mut lines = vec![Line::from(format!("{}: {purpose}", app.tab.title())).bold()];
+    let own = bindings(app).into_iter().filter(|it| it.key != ']');
+    lines.extend(own.map(|it| Line::from_iter(entry((&it.key_name(), it.help), 0))));
+    lines.push(Line::from_iter(entry(("click", clicks), 0)));
+    lines.push(Line::from("On every tab").bold());
+    let tabs = format!("1-{} Tab", app.tabs().len());
+    let everywhere = [
+        Some((tabs.as_str(), "change tab")),
+        Some(("↑↓ j k", "move, or wheel")),
+        Some(("PgUp PgDn", "move a page")),
+        Some(("g G", "first, last")),
+        app.kind().map(|_| ("[ ]", "change variant")),
+        Some(("Esc", "close, clear")),
+        Some(("q", "quit")),
+    ];
+    let everywhere = Vec::from_iter(everywhere.into_iter().flatten());
+    lines
+        .extend(everywhere.chunks(3).map(|row| row.iter().flat_map(|&it| entry(it, 15)).collect()));
     lines
 }
 
@@ -75,14 +61,17 @@ pub fn line_count(app: &App) -> usize {
     lines(app).len()
 }
 
-pub fn draw(frame: &mut Frame<'_>, screen: Rect, first: usize, app: &App) {
+pub fn draw(screen: &mut Screen<'_>, whole: Rect, first: usize, app: &App) {
     let lines = lines(app);
     let area =
-        screen.centered(Constraint::Length(WIDTH), Constraint::Length(lines.len() as u16 + 2));
+        whole.centered(Constraint::Length(WIDTH), Constraint::Length(lines.len() as u16 + 2));
     let first = first.min(lines.len().saturating_sub(area.height.saturating_sub(2).into()));
     let block = Block::bordered()
+        .border_type(BorderType::Rounded)
         .title(Span::styled(" Keys (↑↓ scroll, Esc closes) ", ACCENT))
         .padding(Padding::horizontal(1));
-    frame.render_widget(Clear, area);
-    frame.render_widget(Paragraph::new(lines).scroll((first as u16, 0)).block(block), area);
+    screen.render(Clear, area);
+    screen.render(Paragraph::new(lines).scroll((first as u16, 0)).block(block), area);
+    screen.on_click(whole, Command::Escape);
+    screen.on_wheel(whole, Command::Vertical);
 }

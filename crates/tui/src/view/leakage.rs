@@ -1,15 +1,17 @@
 //! The t-curve, the chosen peak's cause, and its source line.
 
 use image::text::printable;
-use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::Paragraph;
 use workbench::{LeakSite, Leakage};
 
-use super::widgets::{ACCENT, CURSOR, fitted, message, pane, window};
+use super::explained;
+use super::screen::Screen;
+use super::source::Source;
+use super::text::ACCENT;
+use crate::command::Command;
 use crate::leakage::Tested;
 use crate::state::App;
 
@@ -20,9 +22,9 @@ const LABEL_COLUMNS: usize = 7;
 const FEWEST_CURVE_ROWS: usize = 5;
 const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 
-pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) {
+pub fn draw(screen: &mut Screen<'_>, area: Rect, app: &App) {
     let Some(entry) = app.selected_entry() else {
-        return message(frame, area, "No variant is selected.");
+        return screen.message(area, "No variant is selected.");
     };
     let settings = &app.leakage.settings;
     let heading = format!(
@@ -34,48 +36,52 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) {
         if settings.zero_randomness { ", randomness zeroed" } else { "" }
     );
     let [heading_line, rest] = Layout::vertical([Length(1), Fill(1)]).areas(area);
-    frame.render_widget(Line::from(heading).bold(), heading_line);
+    screen.render(Line::from(heading).bold(), heading_line);
     let tested = match app.leak_outcome() {
-        None => return message(frame, rest, &format!("Testing {} traces…", settings.traces)),
-        Some(Err(cause)) => return message(frame, rest, &format!("It cannot be tested: {cause}")),
+        None => return screen.message(rest, &format!("Testing {} traces…", settings.traces)),
+        Some(Err(cause)) => {
+            return screen
+                .message(rest, &explained(app, "It cannot be tested.", &cause.to_string()));
+        }
         Some(Ok(tested)) => tested,
     };
     let result = &tested.result;
     let [verdict, rest] = Layout::vertical([Length(1), Fill(1)]).areas(rest);
     let text = format!("{}; max |t| {:.2}", report::leakage::verdict(result), result.max_t);
     let style = if result.sites.is_empty() { Style::new() } else { Style::new().red() };
-    frame.render_widget(Line::styled(text, style), verdict);
+    screen.render(Line::styled(text, style), verdict);
     let caveats =
         if result.sites.is_empty() { report::leakage::caveats(result) } else { Vec::new() };
     let [notes, rest] = Layout::vertical([Length(caveats.len() as u16), Fill(1)]).areas(rest);
-    message(frame, notes, &caveats.join("\n"));
+    screen.message(notes, &caveats.join("\n"));
     let Some(site) = result.peaks().get(app.leakage.peak) else { return };
 
-    let cause_rows = 2 + u16::from(result.order) + u16::from(area.width < WIDE);
+    let cause_rows =
+        screen.pane_height(1 + usize::from(result.order) + usize::from(area.width < WIDE));
     let curve_rows = if app.source_cursor.is_some() { 0 } else { rest.height * 11 / 20 };
     let [curve, cause, source] =
         Layout::vertical([Length(curve_rows), Length(cause_rows), Fill(1)]).areas(rest);
     let pairs = result.window.map(|window| format!(", of pairs up to {window} samples apart"));
-    let inside = pane(frame, curve, format!("|t| against cycles{}", pairs.unwrap_or_default()));
-    frame.render_widget(Paragraph::new(curve_lines(result, site, inside)), inside);
+    let inside = screen.pane(curve, format!("|t| against cycles{}", pairs.unwrap_or_default()));
+    draw_curve(screen, inside, result, site);
 
     let (number, count) = (app.leakage.peak + 1, result.peaks().len());
     let kind = if result.sites.is_empty() { ", under the threshold" } else { "" };
     let title =
         format!("Peak {number} of {count}{kind}: t = {:.1} at cycle {}", site.t, site.cycle);
-    let inside = pane(frame, cause, title);
-    message(frame, inside, &format!("{}\n{}", report::leakage::location(site), site.cause));
-    draw_source(frame, source, app, tested);
+    let inside = screen.pane(cause, title);
+    screen.message(inside, &format!("{}\n{}", report::leakage::location(site), site.cause));
+    draw_source(screen, source, app, tested);
 }
 
 /// A bar for each stretch of time, as high as its largest |t|.
 ///
 /// The threshold has a row of its own, with a scale on each side, so that a bar crosses it only if
 /// it leaks, however high the other bars are.
-fn curve_lines(result: &Leakage, chosen: &LeakSite, area: Rect) -> Vec<Line<'static>> {
+fn draw_curve(screen: &mut Screen<'_>, area: Rect, result: &Leakage, chosen: &LeakSite) {
     let (columns, rows) = (usize::from(area.width), usize::from(area.height));
     if columns <= LABEL_COLUMNS || rows < FEWEST_CURVE_ROWS {
-        return Vec::new();
+        return;
     }
     let (columns, bar_rows) = (columns - LABEL_COLUMNS, rows - 3);
     let last_cycle = result.curve.last().map_or(0, |point| point.cycle.0);
@@ -115,30 +121,25 @@ fn curve_lines(result: &Leakage, chosen: &LeakSite, area: Rect) -> Vec<Line<'sta
         row(if level == 0 { "0" } else { "" }.into(), &|t| part(t / threshold, below, level))
     }));
     lines.push(format!("{:LABEL_COLUMNS$}0{last_cycle:>1$}", "", columns - 1).dim().into());
-    lines
+    screen.lines(area, lines);
+
+    // A click picks the nearest peak, and of several in one column the highest.
+    let peaks = Vec::from_iter(result.peaks().iter().map(|peak| column_of(peak.cycle.0)));
+    for (column, place) in area.columns().skip(LABEL_COLUMNS).enumerate() {
+        let nearest = (0..peaks.len()).min_by_key(|&peak| peaks[peak].abs_diff(column));
+        screen.on_click(place, Command::PickRow(nearest.unwrap_or(0)));
+    }
 }
 
-fn draw_source(frame: &mut Frame<'_>, area: Rect, app: &App, tested: &Tested) {
+fn draw_source(screen: &mut Screen<'_>, area: Rect, app: &App, tested: &Tested) {
     let Some(cursor) = app.source_cursor.or(tested.line_of(app.leakage.peak)) else { return };
-    let lines = tested.listing.lines();
-    let title = super::source_title(&tested.listing, cursor);
-    let title = fitted(&title, title.chars().count().min(area.width.into()));
-    let inside = pane(frame, area, title);
-    let position_width = lines.iter().map(|line| line.position.len()).max().unwrap_or(0);
-    let row = |index: usize| {
+    let source =
+        Source { listing: &tested.listing, cursor, has_focus: app.source_cursor.is_some() };
+    source.draw(screen, area, None, |index, _| {
         let t = tested.peak_on(index).map(|peak| format!("{:.1}", tested.result.peaks()[peak].t));
         let t = Span::from(format!("{:>LABEL_COLUMNS$}", t.unwrap_or_default()));
-        let (mark, style) = match app.source_cursor {
-            Some(_) if index == cursor => ("▶", CURSOR),
-            None if index == cursor => ("▶", Style::new().bold()),
-            _ => (" ", Style::new()),
-        };
-        Line::from(vec![
-            if tested.result.sites.is_empty() { t } else { t.red() },
-            format!(" {mark} {:>position_width$} ", lines[index].position).dim(),
-            Span::styled(lines[index].text.as_str(), style),
-        ])
-    };
-    let rows: Vec<_> = window(cursor, lines.len(), inside.height).map(row).collect();
-    frame.render_widget(Paragraph::new(rows), inside);
+        let t = if tested.result.sites.is_empty() { t } else { t.red() };
+        let arrow = Span::styled(if index == cursor { " ▶" } else { "  " }, ACCENT);
+        ((vec![t, arrow], None), None)
+    });
 }

@@ -1,16 +1,16 @@
 //! Maps of flash and SRAM against the device's size, and the regions in them.
 
-use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::Paragraph;
 use report::{Column, Table};
 use workbench::{Inspection, Region, RegionKind};
 
 use super::figures_or_reason;
-use super::widgets::{self, cursor_on, pane};
+use super::screen::Screen;
+use super::table;
+use crate::command::Command;
 use crate::state::App;
 
 const KINDS: [RegionKind; 9] = {
@@ -62,30 +62,36 @@ pub fn regions(inspection: &Inspection) -> Table {
     table
 }
 
-pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) {
-    let Some(inspection) = figures_or_reason(frame, area, app.selected_entry()) else { return };
+pub fn draw(screen: &mut Screen<'_>, area: Rect, app: &App) {
+    let Some(inspection) = figures_or_reason(screen, area, app, app.selected_entry()) else {
+        return;
+    };
     let (row, device) = (inspection.measurement(), inspection.loaded().device());
     let map_rows = (area.height / 5).max(1);
+    let [flash_rows, sram_rows] =
+        [map_rows, (map_rows / 2).max(1)].map(|rows| screen.pane_height(usize::from(rows) + 1));
     let [heading, flash, sram, list] =
-        Layout::vertical([Length(1), Length(map_rows + 2), Length(map_rows / 2 + 2), Fill(1)])
-            .areas(area);
-    frame.render_widget(
+        Layout::vertical([Length(1), Length(flash_rows), Length(sram_rows), Fill(1)]).areas(area);
+    screen.render(
         Line::from(format!("{} on the {device}", image::text::printable(&row.variant))).bold(),
         heading,
     );
-    let selected = used(inspection).nth(app.cursor).map(|(_, region)| region);
-    draw_map(frame, flash, "Flash", &inspection.memory().flash, selected);
-    draw_map(frame, sram, "SRAM", &inspection.memory().sram, selected);
-    let inside = pane(frame, list, "Regions (▓ in the map)");
-    widgets::table(frame, inside, &regions(inspection), app.cursor, cursor_on(app.cursor));
+    let listed = Vec::from_iter(used(inspection).map(|(_, region)| region));
+    draw_map(screen, flash, "Flash", &inspection.memory().flash, &listed, app.cursor);
+    draw_map(screen, sram, "SRAM", &inspection.memory().sram, &listed, app.cursor);
+    let inside = screen.pane(list, "Regions (the selected one is ▓ in the map)");
+    table::draw(screen, inside, "regions", &regions(inspection), app.cursor, |index| {
+        table::plain(index, app.cursor)
+    });
 }
 
 fn draw_map(
-    frame: &mut Frame<'_>,
+    screen: &mut Screen<'_>,
     area: Rect,
     name: &str,
     regions: &[Region],
-    selected: Option<&Region>,
+    listed: &[&Region],
+    cursor: usize,
 ) {
     let bytes_of = |kind| {
         regions
@@ -95,15 +101,14 @@ fn draw_map(
             .sum::<usize>()
     };
     let size: usize = KINDS.into_iter().map(bytes_of).sum();
-    let (columns, rows) =
-        (usize::from(area.width).max(1), usize::from(area.height.saturating_sub(2)).max(1));
+    let columns = usize::from(area.width.saturating_sub(screen.border_columns())).max(1);
+    let rows = usize::from(area.height.saturating_sub(screen.pane_height(1))).max(1);
     let per_cell = size.div_ceil(columns * rows).next_power_of_two();
     let taken = size - bytes_of(RegionKind::Free);
-    let inside = pane(
-        frame,
+    let inside = screen.pane(
         area,
         format!(
-            "{name}: {taken} of {size} bytes ({:.0}%), {per_cell} to a cell",
+            "{name}: {taken} of {size} bytes ({:.0}%), {per_cell} in each character",
             100.0 * taken as f64 / size as f64
         ),
     );
@@ -117,16 +122,19 @@ fn draw_map(
         };
         let inside = || regions.iter().filter(|region| overlap(region) > 0);
         // Any use shows over free space, so that a stack of two bytes is not lost.
-        match inside().max_by_key(|region| (region.kind != RegionKind::Free, overlap(region))) {
-            _ if inside().any(|region| selected.is_some_and(|it| std::ptr::eq(it, region))) => {
-                Span::styled("▓", Style::new().bold())
-            }
-            region => region.map_or(" ".into(), |region| glyph(region.kind)),
-        }
+        let most = inside().max_by_key(|region| (region.kind != RegionKind::Free, overlap(region)));
+        let row_of = |region: &Region| listed.iter().position(|&it| std::ptr::eq(it, region));
+        let symbol = match inside().any(|region| row_of(region) == Some(cursor)) {
+            true => Span::styled("▓", Style::new().bold()),
+            false => most.map_or(" ".into(), |region| glyph(region.kind)),
+        };
+        (vec![symbol], most.and_then(row_of).map(Command::PickRow))
     };
-    let cells: Vec<Span<'_>> = (first..first + size).step_by(per_cell).map(cell).collect();
-    let mut lines: Vec<Line<'_>> =
-        cells.chunks(cells.len().div_ceil(rows).max(1)).map(|row| row.to_vec().into()).collect();
+    let cells = Vec::from_iter((first..first + size).step_by(per_cell).map(cell));
+    let mut places = inside.rows();
+    for (cells, place) in cells.chunks(cells.len().div_ceil(rows).max(1)).zip(&mut places) {
+        screen.buttons(place, cells.iter().cloned());
+    }
     let present = KINDS.into_iter().filter(|&kind| bytes_of(kind) > 0);
     let entry = |kind: RegionKind| format!(" {} {}   ", kind.name(), bytes_of(kind));
     // An entry that does not fit is left out whole, because a number cut short would mislead.
@@ -135,6 +143,6 @@ fn draw_map(
         width += 1 + entry(kind).len();
         width - 3 <= columns
     });
-    lines.push(fitting.flat_map(|kind| [glyph(kind), entry(kind).into()]).collect());
-    frame.render_widget(Paragraph::new(lines), inside);
+    let legend = Line::from_iter(fitting.flat_map(|kind| [glyph(kind), entry(kind).into()]));
+    screen.render(legend, places.next().unwrap_or_default());
 }

@@ -8,7 +8,7 @@ mod replay;
 mod timing;
 mod verification;
 
-pub use self::debugger::Debugger;
+pub use self::debugger::{Debugger, Variable};
 pub use self::leakage::{
     Class, CurvePoint, LeakModel, LeakPart, LeakSettings, LeakSite, LeakTest, LeakVerdict, Leakage,
     Trace,

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use isa::ByteAddress;
 use sim::{Machine, Stop};
 
+use super::call_stack::CallStack;
+
 /// A replay of this many steps is quick enough for GDB, which goes back a line in single steps.
 const STEPS_BETWEEN_SNAPSHOTS: u64 = 1 << 13;
 pub(super) const MOST_SNAPSHOTS: usize = 256;
@@ -22,6 +24,10 @@ pub(super) struct Moment {
     /// A stop that came after its instruction, so that the machine would not find it again. It
     /// holds at this program counter and SP, which GDB puts back after it calls a function.
     pub passed: Option<(ByteAddress, u16, Stop)>,
+    /// There is one only if calls are followed, which keeps a run off the fast engines.
+    pub call_stack: Option<CallStack>,
+    /// Whether the user has changed the machine, now or earlier.
+    pub is_edited: bool,
 }
 
 #[derive(Clone)]

@@ -6,6 +6,7 @@
 //! It goes back by replaying from a snapshot. What lay ahead is then forgotten, the user's edits
 //! included, and is run afresh on the way forward.
 
+mod call_stack;
 mod history;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,8 @@ use std::sync::Arc;
 use isa::{Cycles, Flow, Opcode};
 use sim::{Cause, Fault, Limits, Machine, Stop};
 
+use self::call_stack::CallStack;
+pub use self::call_stack::Frame;
 use self::history::{History, Moment};
 use self::triggers::{Event, Watcher};
 pub use self::triggers::{Hit, Triggers, Watchpoint};
@@ -79,12 +82,24 @@ pub struct Debuggee {
 impl Debuggee {
     /// Paused before `machine`'s next instruction.
     pub fn new(machine: Machine, limits: Limits) -> Self {
-        Self::of_calls(Arc::new([(machine, limits)]))
+        Self::of_calls(Arc::new([(machine, limits)]), false)
     }
 
-    /// Several runs in turn, as if they were one. There must be at least one.
-    pub(crate) fn of_calls(calls: Arc<[(Machine, Limits)]>) -> Self {
-        let now = Moment { machine: calls[0].0.clone(), call: 0, steps: 0, sent: 0, passed: None };
+    /// Several runs in turn, as if they were one, with [`Self::frames`]. There must be at least one.
+    pub(crate) fn with_call_stack(calls: Arc<[(Machine, Limits)]>) -> Self {
+        Self::of_calls(calls, true)
+    }
+
+    fn of_calls(calls: Arc<[(Machine, Limits)]>, has_call_stack: bool) -> Self {
+        let now = Moment {
+            machine: calls[0].0.clone(),
+            call: 0,
+            steps: 0,
+            sent: 0,
+            passed: None,
+            call_stack: has_call_stack.then(CallStack::default),
+            is_edited: false,
+        };
         Self {
             calls,
             history: History::new(&now),
@@ -107,6 +122,19 @@ impl Debuggee {
         self.now.machine.cycles() - self.calls[0].0.cycles()
     }
 
+    /// The calls and interrupts that have not returned, the innermost first.
+    pub(crate) fn frames(&self) -> Vec<Frame> {
+        self.now.call_stack.iter().flat_map(CallStack::frames).collect()
+    }
+
+    pub(crate) fn is_edited(&self) -> bool {
+        self.now.is_edited
+    }
+
+    pub(crate) fn is_in_last_call(&self) -> bool {
+        self.now.call + 1 == self.calls.len()
+    }
+
     /// The stop that came with the last instruction, such as the outermost `ret`.
     pub fn passed_stop(&self) -> Option<Stop> {
         let (pc, sp, stop) = self.now.passed?;
@@ -116,6 +144,7 @@ impl Debuggee {
     /// Changes the machine. Going back past this moment undoes the change.
     pub fn edit<T>(&mut self, change: impl FnOnce(&mut Machine) -> T) -> T {
         let result = change(&mut self.now.machine);
+        self.now.is_edited = true;
         self.history.record_edit(&self.now);
         self.delivered = self.now.sent;
         result
@@ -136,7 +165,7 @@ impl Debuggee {
     pub fn advance(&mut self, triggers: &Triggers) -> Option<Pause> {
         match self.motion {
             Motion::Restart => {
-                *self = Self::of_calls(self.calls.clone());
+                *self = Self::of_calls(self.calls.clone(), self.now.call_stack.is_some());
                 Some(Pause::Done)
             }
             Motion::Back | Motion::ReverseContinue if self.is_at_start() => {
@@ -150,9 +179,8 @@ impl Debuggee {
 
     fn run(&mut self, triggers: &Triggers) -> Option<Pause> {
         let end = self.now.machine.cycles() + TIME_SLICE;
-        let is_last_call = self.now.call + 1 == self.calls.len();
-        if self.motion == Motion::Continue && triggers.is_empty() && is_last_call {
-            return self.run_unobserved(end).map(Pause::Ended);
+        if self.motion == Motion::Continue && triggers.is_empty() && self.is_in_last_call() {
+            return self.run_untriggered(end).map(Pause::Ended);
         }
         while self.now.machine.cycles() < end {
             let (step, pause) = self.step(&triggers.watchpoints);
@@ -206,13 +234,18 @@ impl Debuggee {
         if is_over { self.open_calls.is_empty() } else { has_left }
     }
 
-    /// Runs at full speed. Gives the ending, if it comes before `end`.
-    fn run_unobserved(&mut self, end: Cycles) -> Option<Result<Stop, Fault>> {
+    /// Runs as fast as it can. Gives the ending, if it comes before `end`.
+    fn run_untriggered(&mut self, end: Cycles) -> Option<Result<Stop, Fault>> {
         let mut limits = self.calls[self.now.call].1.clone();
         let is_cut_short = end < limits.max_cycles;
         limits.max_cycles = limits.max_cycles.min(end);
         let (before, mut sent) = (self.now.machine.steps(), Vec::new());
-        let ending = self.now.machine.run_with_serial(&limits, |it| sent.extend_from_slice(it));
+        let Moment { machine, call_stack, .. } = &mut self.now;
+        let ending = match call_stack {
+            Some(call_stack) => machine.run_observed(&limits, call_stack),
+            None => machine.run_with_serial(&limits, |it| sent.extend_from_slice(it)),
+        };
+        sent.extend(machine.take_serial());
         let is_out_of_time = matches!(ending, Err(Fault { cause: Cause::CycleLimit(_), .. }));
         let ending = (!(is_out_of_time && is_cut_short)).then_some(ending);
         self.record(self.now.machine.steps() - before, &sent, &ending);
@@ -223,10 +256,18 @@ impl Debuggee {
     fn step(&mut self, watchpoints: &[Watchpoint]) -> (Option<Event>, Option<Pause>) {
         let now = &mut self.now;
         let mut watcher = Watcher::new(watchpoints, &now.machine);
-        let mut ending = now.machine.step(&self.calls[now.call].1, &mut watcher).transpose();
+        let limits = &self.calls[now.call].1;
+        let mut ending = match &mut now.call_stack {
+            Some(call_stack) => now.machine.step(limits, &mut (&mut watcher, call_stack)),
+            None => now.machine.step(limits, &mut watcher),
+        }
+        .transpose();
         watcher.finish(&now.machine);
         let sent = now.machine.take_serial();
-        if let (Some(Ok(_)), Some((next, _))) = (&ending, self.calls.get(now.call + 1)) {
+        // The next call's machine was set up from the unedited run, so an edited run ends here.
+        let next = self.calls.get(now.call + 1).filter(|_| !now.is_edited);
+        if let (Some(Ok(_)), Some((next, _))) = (&ending, next) {
+            now.call_stack = now.call_stack.take().map(|_| CallStack::default());
             (now.machine, now.call, ending) = (next.clone(), now.call + 1, None);
             // It still holds what the calls before it sent.
             now.machine.take_serial();

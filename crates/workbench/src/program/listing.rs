@@ -13,6 +13,8 @@ const TAB_COLUMNS: usize = 8;
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     lines: Vec<ListedLine>,
+    /// How many of them come before the disassembly.
+    source_lines: usize,
     by_address: BTreeMap<ByteAddress, usize>,
     why_no_source: Option<String>,
 }
@@ -27,10 +29,12 @@ pub struct ListedLine {
     pub text: String,
     /// The instructions written on it.
     pub addresses: Vec<ByteAddress>,
+    /// Those where it is entered: all of them, or if it is compiled, the first of each run.
+    pub starts: Vec<ByteAddress>,
     /// The instructions of the macro that it calls, which are also on the macro's own lines.
     pub expansion: Vec<ByteAddress>,
     /// Whether its instructions run in turn, as a compiler's do, and are not copies of one.
-    pub(crate) is_compiled: bool,
+    pub is_compiled: bool,
 }
 
 impl ListedLine {
@@ -94,7 +98,13 @@ impl Listing {
                     let [addresses, expansion] = [&mut own, &mut expanded].map(|by_line| {
                         by_line.remove(&SourceLine { file, number }).unwrap_or_default()
                     });
+                    let starts = if is_compiled {
+                        run_starts(loaded, &addresses)
+                    } else {
+                        addresses.clone()
+                    };
                     ListedLine {
+                        starts,
                         position: number.to_string(),
                         text: plain(text),
                         addresses,
@@ -104,6 +114,7 @@ impl Listing {
                 }));
             }
         }
+        let source_lines = lines.len();
         // A source that was cut short since the build has lost some lines.
         sourceless.extend(own.into_values().flatten());
         sourceless.sort();
@@ -120,6 +131,7 @@ impl Listing {
                 position: address.to_string(),
                 text,
                 addresses: vec![address],
+                starts: vec![address],
                 ..ListedLine::default()
             });
         }
@@ -131,7 +143,12 @@ impl Listing {
         let missing = image.sources.iter().find(|it| image.is_inferred && it.text.is_empty());
         let missing =
             missing.map(|source| plain(&format!("{} was not found", source.path.display())));
-        Self { lines, by_address, why_no_source: image.why_no_lines.map(str::to_owned).or(missing) }
+        Self {
+            lines,
+            source_lines,
+            by_address,
+            why_no_source: image.why_no_lines.map(str::to_owned).or(missing),
+        }
     }
 
     /// Why compiled code is disassembled, if its source could have been shown.
@@ -144,10 +161,27 @@ impl Listing {
         &self.lines
     }
 
+    /// Those of its lines that are source, which come before any disassembly.
+    pub fn source_lines(&self) -> &[ListedLine] {
+        &self.lines[..self.source_lines]
+    }
+
+    /// The address of every instruction, in order.
+    pub fn instructions(&self) -> impl Iterator<Item = ByteAddress> {
+        self.by_address.keys().copied()
+    }
+
     /// The index of the line where the instruction at `address` is written.
     pub fn line_of(&self, address: ByteAddress) -> Option<usize> {
         self.by_address.get(&address).copied()
     }
+}
+
+/// Those of `addresses` that do not come straight after another of them.
+fn run_starts(loaded: &Loaded, addresses: &[ByteAddress]) -> Vec<ByteAddress> {
+    let words = |address| loaded.program.instruction(address).map_or(1, |it| it.words());
+    let runs = addresses.chunk_by(|&a, b| a.0 + 2 * u32::from(words(a)) == b.0);
+    runs.map(|run| run[0]).collect()
 }
 
 fn plain(text: &str) -> String {

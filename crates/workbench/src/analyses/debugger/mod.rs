@@ -1,26 +1,24 @@
 //! The debugger, opened on any program, or on one of a variant's routines, right or wrong.
 
+mod data;
+mod motion;
 mod values;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use isa::{ByteAddress, Cycles, Device};
-use sim::{Fault, Machine, Stop};
+use sim::Machine;
 
+pub use self::data::Variable;
 use self::values::{contrast, is_as_long, read, show};
 use crate::Error;
-use crate::debug::{Debuggee, Motion, Pause, Triggers, Watchpoint};
+use crate::debug::Debuggee;
 use crate::harness::{
-    Bench, Case, Expected, Failure, Kind, Outcome, Passes, Phase, Purpose, Role, Size, Suite,
-    Variant,
+    Bench, Case, Expected, Failure, Kind, Outcome, Passes, Phase, Purpose, Size, Suite, Variant,
 };
-use crate::program::address::DATA_OFFSET;
 use crate::program::{Exec, Listing, Loaded, serial};
 use crate::scenario::Settings;
-
-/// How much of the latest serial output is kept.
-const SERIAL_BYTES: usize = 4096;
 
 #[derive(Clone)]
 enum Subject {
@@ -35,7 +33,8 @@ pub struct Debugger {
     listing: Arc<Listing>,
     routine: Phase,
     serial: Vec<u8>,
-    verdict: String,
+    /// What comes of a routine that is left to itself.
+    verdict: Option<String>,
     is_right: Option<bool>,
     debuggee: Debuggee,
     has_ended: bool,
@@ -45,6 +44,8 @@ pub struct Debugger {
     pub breakpoints: BTreeSet<ByteAddress>,
     /// The data addresses to stop after a write to.
     pub watched: BTreeSet<u16>,
+    /// Whether a step in compiled code goes to another source line, and not one instruction.
+    pub steps_by_line: bool,
 }
 
 impl Debugger {
@@ -117,8 +118,9 @@ impl Debugger {
 
     /// Paused where `exec` is. Its routine is [`Phase::Program`], and it has no inputs.
     pub fn of_program(exec: &Exec<'_>) -> Self {
-        let (loaded, debuggee) =
-            (exec.loaded, Debuggee::new(exec.machine.clone(), exec.limits.clone()));
+        let loaded = exec.loaded;
+        let debuggee =
+            Debuggee::with_call_stack([(exec.machine.clone(), exec.limits.clone())].into());
         let listing = loaded.listing();
         Self::paused(
             Subject::Program(loaded.clone().into()),
@@ -143,6 +145,7 @@ impl Debugger {
             reason,
             breakpoints,
             watched,
+            steps_by_line: false,
         }
     }
 
@@ -215,7 +218,8 @@ impl Debugger {
 
     fn restarted(&self, bench: Arc<Bench>, case: &Case) -> Result<Self, Error> {
         let fresh = Self::start(bench, self.listing.clone(), self.routine, case)?;
-        Ok(Self { breakpoints: self.breakpoints.clone(), watched: self.watched.clone(), ..fresh })
+        let (breakpoints, watched) = (self.breakpoints.clone(), self.watched.clone());
+        Ok(Self { breakpoints, watched, steps_by_line: self.steps_by_line, ..fresh })
     }
 
     fn start(
@@ -264,62 +268,15 @@ impl Debugger {
                 None => ("returned".to_owned(), None),
             },
         };
-        let (subject, debuggee) =
-            (Subject::Routine(bench.clone(), case.clone()), Debuggee::of_calls(stages.into()));
-        Ok(Self { verdict, is_right, ..Self::paused(subject, listing, routine, debuggee) })
-    }
-
-    /// Moves. Any motion but a single step ends early at a breakpoint or a watched write.
-    pub fn go(&mut self, motion: Motion) {
-        // Where the last instruction could not run, a step back is a step out of the ending.
-        let is_stuck = self.is_over() && self.debuggee.passed_stop().is_none();
-        (self.has_ended, self.reason) = (false, None);
-        if motion == Motion::Back && is_stuck {
-            return;
-        }
-        let mut triggers = Triggers::default();
-        if !matches!(motion, Motion::Step | Motion::Back) {
-            triggers.breakpoints.clone_from(&self.breakpoints);
-            let watched = self.watched.iter().map(|&address| DATA_OFFSET + u32::from(address));
-            let on_write =
-                |at| Watchpoint { addresses: at..at + 1, on_read: false, on_write: true };
-            triggers.watchpoints = watched.map(on_write).collect();
-        }
-        if motion == Motion::Restart {
-            self.serial.clear();
-        }
-        self.debuggee.resume(motion);
-        let pause = loop {
-            let pause = self.debuggee.advance(&triggers);
-            self.serial.extend(self.debuggee.take_serial());
-            self.serial.drain(..self.serial.len().saturating_sub(SERIAL_BYTES));
-            if let Some(pause) = pause {
-                break pause;
-            }
-        };
-        match pause {
-            Pause::Breakpoint => self.reason = Some("breakpoint".into()),
-            Pause::Watchpoint(hit) => {
-                let (by, to) = (self.loaded().locate(hit.instruction), hit.address - DATA_OFFSET);
-                self.reason = Some(format!("{by} wrote to {to:#06x}"));
-            }
-            Pause::Ended(ending) => {
-                self.has_ended = true;
-                if self.routine == Phase::Program {
-                    self.verdict = self.describe(&ending);
-                }
-            }
-            Pause::Done | Pause::StartOfHistory => {}
-        }
-    }
-
-    fn describe(&self, ending: &Result<Stop, Fault>) -> String {
-        match (ending, self.machine().exit_code()) {
-            (Err(fault), _) => format!("fault {}", self.loaded().explain(fault)),
-            (Ok(_), Some(code)) => format!("exited with {code}"),
-            (Ok(Stop::Time), _) => "its time is up (--for sets it)".into(),
-            (Ok(stop), _) => format!("stop: {}", stop.name()),
-        }
+        let (subject, debuggee) = (
+            Subject::Routine(bench.clone(), case.clone()),
+            Debuggee::with_call_stack(stages.into()),
+        );
+        Ok(Self {
+            verdict: Some(verdict),
+            is_right,
+            ..Self::paused(subject, listing, routine, debuggee)
+        })
     }
 
     /// The latest that it has sent through its USARTs, as text that is safe to show.
@@ -339,12 +296,14 @@ impl Debugger {
 
     /// Why it is here: a breakpoint, a write, or the routine's end with its result.
     pub fn status(&self) -> Option<&str> {
-        if self.is_over() { Some(&self.verdict) } else { self.reason.as_deref() }
+        let verdict = self.verdict.as_ref().filter(|_| self.is_over() && !self.is_edited());
+        verdict.or(self.reason.as_ref()).map(String::as_str)
     }
 
     /// Whether the routine ends with the right answer for these inputs, where that is known.
+    /// After an edit it is not.
     pub fn is_right(&self) -> Option<bool> {
-        self.is_right
+        self.is_right.filter(|_| !self.is_edited())
     }
 
     /// Whether the routine has ended.
@@ -378,22 +337,6 @@ impl Debugger {
     /// Its source or disassembly.
     pub fn listing(&self) -> &Listing {
         &self.listing
-    }
-
-    /// The SRAM address that is most worth showing: the first operand's, or else the first in use.
-    pub fn first_data_address(&self) -> u16 {
-        let sram_start = self.loaded().device().sram_start;
-        let Ok((bench, _)) = self.trial() else { return sram_start };
-        let places = bench.plan.calls().flat_map(|call| &call.operands);
-        let blocks = places
-            .filter(|it| matches!(it.role, Role::Data(_)))
-            .filter_map(|it| it.cells.iter().min().copied());
-        let statics = self.loaded().image.static_data.iter().map(|range| range.start);
-        blocks
-            .chain(bench.plan.operand_cells.first().copied())
-            .chain(statics)
-            .find(|&address| address >= sram_start)
-            .unwrap_or(sram_start)
     }
 }
 
