@@ -69,7 +69,12 @@ pub fn bindings(app: &App) -> Vec<Binding> {
 
 fn trade_offs() -> Vec<Binding> {
     vec![
-        bind('\n', Command::Enter, "profile", "see where the variant's cycles go"),
+        bind(
+            '\n',
+            Command::Enter,
+            "open",
+            "profile the variant, or list those that are folded; Esc folds",
+        ),
         bind('v', Command::TogglePlot, "plot", "give the plot the whole screen, or go back"),
         sideways("sort", "sort by another column; s does too"),
         bind('/', Ask(Question::Search), "search", "show only the variants that match"),

@@ -84,6 +84,10 @@ impl Entry {
         (!passed.is_empty()).then(|| format!("over budget: {}", passed.join("; ")))
     }
 
+    pub fn is_failing(&self) -> bool {
+        self.is_broken() || self.over_budget().is_some()
+    }
+
     pub fn is_broken(&self) -> bool {
         matches!(self.outcome, Err(NoFigures::Broken(_)))
     }

@@ -23,6 +23,8 @@ pub enum Command {
     PickLine(usize),
     MoveInList(isize),
     MoveInSource(isize),
+    /// Lists every variant of this algorithm.
+    Unfold(String),
     SortBy(Column),
     List(Breakdown),
     NextRoutine,

@@ -1,10 +1,13 @@
-//! The table's rows: filtered, grouped by algorithm, and sorted.
+//! The table's rows: filtered, grouped by algorithm, sorted and folded.
 
 use workbench::{Kind, Measurement, Phase, Published};
 
 use crate::build::{Entry, NoFigures};
 use crate::column::Column;
 use crate::state::{App, Choice};
+
+/// With more variants than this, the table starts with only the best of each algorithm.
+const MOST_UNFOLDED: usize = 20;
 
 #[derive(Clone, Copy)]
 pub enum Row<'a> {
@@ -13,12 +16,14 @@ pub enum Row<'a> {
     Variant(&'a Entry),
     /// One of the project's published rows, with its index.
     Paper(usize, &'a Published),
+    /// Stands for so many variants of this one's algorithm.
+    More(&'a Entry, usize),
 }
 
 impl<'a> Row<'a> {
     pub fn name(self) -> &'a str {
         match self {
-            Self::Heading(entry) => entry.variant.cipher(),
+            Self::Heading(entry) | Self::More(entry, _) => entry.variant.cipher(),
             Self::Variant(entry) => entry.variant.name(),
             Self::Paper(_, paper) => &paper.name,
         }
@@ -26,7 +31,7 @@ impl<'a> Row<'a> {
 
     pub fn algorithm(self) -> (Kind, &'a str) {
         match self {
-            Self::Heading(entry) | Self::Variant(entry) => entry.algorithm(),
+            Self::Heading(entry) | Self::Variant(entry) | Self::More(entry, _) => entry.algorithm(),
             Self::Paper(_, paper) => (paper.kind(), &paper.cipher),
         }
     }
@@ -39,12 +44,14 @@ impl<'a> Row<'a> {
         match self {
             Self::Heading(_) => None,
             Self::Variant(entry) => Some(Choice::Variant(entry.variant.name().to_owned())),
+            Self::More(..) => Some(Choice::More(self.name().to_owned())),
             Self::Paper(index, _) => Some(Choice::Paper(index)),
         }
     }
 }
 
 impl App {
+    /// Every row, as if none were folded.
     pub fn rows(&self) -> Vec<Row<'_>> {
         let entries = Vec::from_iter(self.entries.iter().filter(|it| self.is_shown(it)));
         let mut firsts: Vec<&Entry> = Vec::new();
@@ -72,6 +79,47 @@ impl App {
             grouped.extend(rows.iter().filter(|row| row.algorithm() == first.algorithm()));
         }
         grouped
+    }
+
+    pub fn is_folding(&self) -> bool {
+        let is_mixed = self.entries.windows(2).any(|it| it[0].algorithm() != it[1].algorithm());
+        let is_narrowed = self.filters.is_one_list || !self.filters.search.is_empty();
+        self.entries.len() > MOST_UNFOLDED && is_mixed && !is_narrowed
+    }
+
+    /// The rows that the table lists. Of a folded algorithm those are the first variant, the
+    /// smallest, and any that the user has picked or should know of.
+    pub fn folded_rows(&self) -> Vec<Row<'_>> {
+        let rows = self.rows();
+        if !self.is_folding() {
+            return rows;
+        }
+        let mut folded = Vec::new();
+        for group in rows.chunk_by(|_, next| !matches!(next, Row::Heading(_))) {
+            let variants = || group.iter().filter(|row| matches!(row, Row::Variant(_)));
+            let smallest =
+                variants().filter_map(|it| it.measurement()).min_by_key(|it| it.flash.total);
+            let kept = [
+                variants().next().map(|it| it.name()),
+                smallest.map(|it| it.variant.as_str()),
+                self.selected.as_deref(),
+                self.marked.as_deref(),
+            ];
+            let is_kept = |row: &&Row<'_>| match row {
+                Row::Variant(it) => kept.contains(&Some(row.name())) || it.is_failing(),
+                _ => true,
+            };
+            match (group[0], group.iter().filter(|row| !is_kept(row)).count()) {
+                (Row::Heading(first), hidden @ 2..)
+                    if !self.filters.unfolded.contains(group[0].name()) =>
+                {
+                    folded.extend(group.iter().filter(is_kept));
+                    folded.push(Row::More(first, hidden));
+                }
+                _ => folded.extend(group),
+            }
+        }
+        folded
     }
 
     /// Whether it passes the search. It may still be left out, by the scenario or a limit.
@@ -136,7 +184,7 @@ impl App {
 
     /// What the table's cursor is on.
     pub fn choice(&self) -> Option<Choice> {
-        self.paper.map(Choice::Paper).or(self.selected.clone().map(Choice::Variant))
+        self.aside.clone().or(self.selected.clone().map(Choice::Variant))
     }
 
     pub fn visible_names(&self) -> Vec<String> {

@@ -81,6 +81,8 @@ pub enum Choice {
     Variant(String),
     /// An index into the project's published rows.
     Paper(usize),
+    /// The row that stands for this algorithm's folded variants.
+    More(String),
 }
 
 /// What the plot sets speed against.
@@ -114,6 +116,8 @@ pub struct Filters {
     pub shows_published: bool,
     /// Whether all algorithms are ranked together.
     pub is_one_list: bool,
+    /// The algorithms that the user has asked to see every variant of.
+    pub unfolded: HashSet<String>,
     pub shows_only_plot: bool,
     pub cost: Cost,
 }
@@ -159,8 +163,10 @@ pub struct App {
     pub last_good: HashMap<String, Measurement>,
     pub filters: Filters,
     pub selected: Option<String>,
-    /// The published row that the table's cursor is on, in place of the selected variant.
-    pub paper: Option<usize>,
+    /// What the table's cursor is on, if that is not the selected variant.
+    pub aside: Option<Choice>,
+    /// Whether the user has done nothing yet.
+    pub is_untouched: bool,
     /// The other side of a comparison.
     pub marked: Option<String>,
     pub routine: Phase,
@@ -201,7 +207,8 @@ impl App {
             origins: HashMap::new(),
             last_good: HashMap::new(),
             filters: Filters::default(),
-            paper: None,
+            aside: None,
+            is_untouched: true,
             marked: None,
             routine: if program.is_some() { Phase::Program } else { Phase::Encrypt },
             selected: program,
@@ -224,6 +231,12 @@ impl App {
 
     pub fn is_building(&self) -> bool {
         self.building.is_some()
+    }
+
+    /// Whether the problem pane is showing `error`, so that nothing else need.
+    pub fn is_problem(&self, error: &str) -> bool {
+        let first_line = error.lines().next().unwrap_or_default();
+        self.problem.as_ref().is_some_and(|problem| problem.contains(first_line))
     }
 
     pub fn entry(&self, name: Option<&str>) -> Option<&Entry> {

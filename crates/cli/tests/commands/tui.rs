@@ -3,19 +3,63 @@
 use std::fs;
 use std::path::Path;
 
+use crate::support::screen::{assert_lacks, follow, open};
 use crate::support::{Folder, ROOT};
 
 #[test]
-fn the_readmes_picture_is_current() {
-    let (folder, path) = (Folder::new(), Path::new(ROOT).join("docs/tui.svg"));
-    folder.run("tui --screenshot tui.svg --keys j").success();
-    if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
-        fs::write(&path, folder.read("tui.svg")).unwrap();
+fn the_manuals_pictures_are_current() {
+    let folder = Folder::new();
+    for (name, arguments) in [
+        ("tui.svg", ""),
+        ("tui-profile.svg", "present80-tiny --keys 2j"),
+        ("tui-debugger.svg", "present80-size --keys 3nnnsssssssssssss"),
+    ] {
+        folder.run(format!("tui --screenshot {name} {arguments}").trim()).success();
+        let path = Path::new(ROOT).join("docs").join(name);
+        if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
+            fs::write(&path, folder.read(name)).unwrap();
+        }
+        let is_current = fs::read_to_string(path).unwrap() == folder.read(name);
+        assert!(is_current, "INSTA_UPDATE=always rewrites docs/{name}");
     }
-    assert!(
-        fs::read_to_string(path).unwrap() == folder.read("tui.svg"),
-        "INSTA_UPDATE=always rewrites docs/tui.svg"
+}
+
+#[test]
+#[ignore = "needs avr-gcc"]
+fn a_step_in_c_is_a_line_and_a_breakpoint_stops_once_on_it() {
+    let config = "device = 'atmega328p'\nprogram = 'a.c'\nfunction.call = 'u8 y = f(u8 x)'\n\
+        vectors = [{ in = { x = 7 }, out = { y = 2 } }]";
+    let source = "volatile long a, b = 3;\n\
+        __attribute__((noinline)) void g(void) {\n\
+        a = a / b;\n\
+        }\n\
+        char f(char x) {\n\
+        a = x;\n\
+        g();\n\
+        return a;\n\
+        }\n";
+    let folder = Folder::new().with("a.toml", config).with("a.c", source);
+    let mut screen = open(&folder, "a.toml");
+    follow(
+        &mut screen,
+        &[
+            ("3", "▶  6 a = x;"),
+            ("s", "▶  7 g();"),
+            ("", "┃ call g"),
+            ("s", "▶  3 a = a / b;"),
+            ("", "a.c:7"),
+            // The division is a call of code with no source.
+            ("s", "▶  4 }"),
+            ("bb", "▶  7 g();"),
+            ("n", "▶  8 return a;"),
+            ("RLs", "steps by instruction"),
+            ("", "▶  6 a = x;"),
+            ("Lb", "cycle 0 "),
+            ("kkk c", "●▶  3 a = a / b;"),
+            ("c", "which is right"),
+        ],
     );
+    assert_lacks(&screen, "edited");
 }
 
 #[test]

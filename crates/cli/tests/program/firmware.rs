@@ -233,6 +233,7 @@ fn the_tui_opens_a_program_and_steps_back_out_of_an_interrupt() {
         (&format!("{into_handler}sb"), "cycle274"),
         (&format!("{into_handler}b"), "cycle12stopwatch12asleep"),
         (&format!("{into_handler}bn"), "cycle291"),
+        (&*into_handler, "(interrupted)"),
         ("2c", "itstimeisup"),
     ] {
         assert!(screen(keys).contains(shown), "{keys}: {}", screen(keys));

@@ -64,6 +64,7 @@ impl App {
         self.problem = build.error.map(|error| error.to_string());
         if self.problem.is_some() {
             self.entries.clear();
+            self.details.clear();
         }
         let mut broken_first =
             self.entries.iter().filter(|entry| entry.is_broken()).chain(&self.entries);

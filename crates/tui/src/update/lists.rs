@@ -10,16 +10,46 @@ use crate::view;
 
 impl App {
     /// The rows that the table's cursor can be on.
-    pub(super) fn choices(&self) -> Vec<Choice> {
-        self.rows().into_iter().filter_map(Row::choice).collect()
+    fn choices(&self) -> Vec<Choice> {
+        self.folded_rows().into_iter().filter_map(Row::choice).collect()
+    }
+
+    /// Keeps the selection on a row that is listed.
+    pub(super) fn mend_selection(&mut self) {
+        let names = self.visible_names();
+        if self.is_untouched && self.is_folding() {
+            self.selected = names.first().cloned();
+        } else if !self.selected.as_ref().is_some_and(|name| names.contains(name)) {
+            // At the start, this is the first variant that the user named.
+            let mut in_order = self.entries.iter().map(|it| it.variant.name().to_owned());
+            self.selected = in_order.find(|name| names.contains(name)).or(self.selected.take());
+        }
+        self.aside = self.aside.take().filter(|it| self.choices().contains(it));
     }
 
     pub(super) fn explore_table(&mut self, command: Command) {
         match command {
-            Command::Enter if self.paper.is_none() => self.show(Tab::Profile),
-            Command::Choose(Choice::Paper(index)) => self.paper = Some(index),
+            Command::Enter => match &self.aside {
+                None => self.show(Tab::Profile),
+                Some(Choice::More(algorithm)) => {
+                    self.explore_table(Command::Unfold(algorithm.clone()))
+                }
+                Some(_) => {}
+            },
+            Command::Unfold(algorithm) => {
+                let is_own = |row: &Row<'_>| matches!(row, Row::Variant(it) if it.variant.cipher() == algorithm);
+                let first = self.rows().into_iter().find(is_own).map(|row| row.name().to_owned());
+                (self.selected, self.aside) = (first, None);
+                self.filters.unfolded.insert(algorithm);
+            }
             Command::Choose(Choice::Variant(name)) => {
-                (self.selected, self.paper) = (Some(name), None)
+                (self.selected, self.aside) = (Some(name), None)
+            }
+            Command::Choose(other) => self.aside = Some(other),
+            Command::Escape if self.filters.shows_only_plot => self.filters.shows_only_plot = false,
+            Command::Escape => {
+                self.filters.search.clear();
+                self.filters.unfolded.clear();
             }
             Command::MoveInList(by) => {
                 let (choices, now) = (self.choices(), self.choice());

@@ -11,7 +11,7 @@ use workbench::{Phase, Scenario};
 use crate::command::Command;
 use crate::debugging::Debugging;
 use crate::job::{Job, Reply};
-use crate::state::{App, Choice, Tab};
+use crate::state::{App, Tab};
 use crate::view;
 
 /// `index` moved by `by`, and kept among `count` items.
@@ -31,6 +31,7 @@ fn cycled<T: Copy + PartialEq>(items: &[T], current: T, by: isize) -> T {
 impl App {
     /// Carries out a command, and gives the work that it starts.
     pub fn handle(&mut self, command: Command) -> Vec<Job> {
+        self.is_untouched = false;
         let job = match command {
             Command::Quit => {
                 self.is_done = true;
@@ -84,10 +85,10 @@ impl App {
             }
             Command::Escape if self.problem.is_some() => self.problem = None,
             Command::Escape if self.source_cursor.is_some() => self.source_cursor = None,
-            Command::Escape if self.tab == Tab::TradeOffs && self.filters.shows_only_plot => {
-                self.filters.shows_only_plot = false;
+            Command::Escape => {
+                self.notice = None;
+                self.explore_table(command);
             }
-            Command::Escape => (self.notice, self.filters.search) = (None, String::new()),
             Command::Show(tab) => self.show(tab),
             Command::NextTab(by) => self.show(cycled(self.tabs(), self.tab, by)),
             Command::NextVariant(by) => self.select_next(by),
@@ -130,7 +131,7 @@ impl App {
     }
 
     fn reset_cursors(&mut self) {
-        (self.cursor, self.source_cursor, self.paper) = (0, None, None);
+        (self.cursor, self.source_cursor, self.aside) = (0, None, None);
         self.queued.clear();
     }
 
@@ -154,16 +155,9 @@ impl App {
         Phase::all().iter().copied().filter(has).collect()
     }
 
-    /// Keeps the selection on a visible row, and asks for whatever the tab still lacks.
+    /// Mends the selection, and asks for whatever the tab still lacks.
     fn reconcile(&mut self) -> Vec<Job> {
-        let choices = self.choices();
-        self.paper = self.paper.filter(|&it| choices.contains(&Choice::Paper(it)));
-        let is_visible = |name: &str| choices.contains(&Choice::Variant(name.to_owned()));
-        if !self.selected.as_deref().is_some_and(is_visible) {
-            // At the start, that is the first variant that the user named.
-            let first = self.entries.iter().map(|it| it.variant.name()).find(|it| is_visible(it));
-            self.selected = first.map(str::to_owned).or(self.selected.take());
-        }
+        self.mend_selection();
         let routines = self.routines();
         if !routines.is_empty() && !routines.contains(&self.routine) {
             self.routine = if routines.contains(&Phase::Encrypt) {

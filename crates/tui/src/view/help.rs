@@ -44,7 +44,8 @@ fn lines(app: &App) -> Vec<Line<'static>> {
     let tabs = format!("1-{} Tab", app.tabs().len());
     let everywhere = [
         Some((tabs.as_str(), "change tab")),
-        Some(("↑↓ j k", "move, or wheel")),
+        Some(("↑↓ j k", "move")),
+        Some(("wheel", "move")),
         Some(("PgUp PgDn", "move a page")),
         Some(("g G", "first, last")),
         app.kind().map(|_| ("[ ]", "change variant")),

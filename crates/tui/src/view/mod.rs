@@ -92,10 +92,9 @@ pub fn row_count(app: &App) -> usize {
 
 /// `summary`, and then `error` unless the problem pane has that already.
 fn explained(app: &App, summary: &str, error: &str) -> String {
-    let first_line = error.lines().next().unwrap_or_default();
-    match &app.problem {
-        Some(problem) if problem.contains(first_line) => format!("{summary} The problem is below."),
-        _ => format!("{summary}\n\n{error}"),
+    match app.is_problem(error) {
+        true => format!("{summary} The problem is below."),
+        false => format!("{summary}\n\n{error}"),
     }
 }
 

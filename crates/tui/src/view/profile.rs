@@ -10,7 +10,7 @@ use super::figures_or_reason;
 use super::screen::Screen;
 use super::source::{self, Source};
 use super::table::{self, Look};
-use super::text::{ACCENT, bar, fitted};
+use super::text::{ACCENT, bar, clipped};
 use crate::command::Command;
 use crate::state::{App, Breakdown};
 
@@ -61,7 +61,7 @@ pub fn draw(screen: &mut Screen<'_>, area: Rect, app: &App) {
         Some(inspection) => report::profile::heading(profile, inspection.measurement()),
         None => report::profile::caption(profile),
     };
-    let summary = summary.iter().map(|line| Line::from(fitted(line, area.width.into())));
+    let summary = summary.iter().map(|line| Line::from(clipped(line, area.width.into())));
     let lines = [Line::from(image::text::printable(&text)).bold()].into_iter().chain(summary);
     screen.lines(heading, lines);
 
@@ -111,8 +111,9 @@ fn draw_source(screen: &mut Screen<'_>, area: Rect, source: &Source<'_>, profile
             format!("{:>digits$} {:>digits$} ", cost.count, cost.cycles)
         });
         let share = cost.map_or(0.0, |cost| cost.cycles.0 as f64 / hottest as f64);
+        let subject = if line.is_compiled { "branch " } else { "" };
         let margin = vec![figures.into(), bar(share, HEAT_COLUMNS).red(), " ".into()];
-        ((margin, None), cost.and_then(how_often_taken))
+        ((margin, None), cost.and_then(how_often_taken).map(|it| format!("{subject}{it}")))
     });
 }
 

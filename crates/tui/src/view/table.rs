@@ -23,6 +23,13 @@ pub fn plain(index: usize, cursor: usize) -> Look {
     Look::Row(if index == cursor { CURSOR } else { Style::new() }, Command::PickRow(index))
 }
 
+/// A list with commas, less the last items if it is wider than `width`.
+fn shortened(list: &str, width: usize) -> String {
+    let cuts = list.rmatch_indices(", ").map(|(end, _)| format!("{}, …", &list[..end]));
+    let mut choices = [list.to_owned()].into_iter().chain(cuts);
+    choices.find(|it| width_of(it) <= width).unwrap_or(list.into())
+}
+
 /// Draws `table`, and gives the place of each column's title.
 pub fn draw(
     screen: &mut Screen<'_>,
@@ -48,9 +55,12 @@ pub fn draw(
     let gap = if widths[0] + others + 2 * last <= room { 2 } else { 1 };
     widths[0] = widths[0].min(room.saturating_sub(others + gap * last).max(8));
 
+    let start_of = |column: usize| widths[..column].iter().sum::<usize>() + gap * column;
     let line = |row: &[String]| {
         let cell = |(index, text): (usize, &String)| match widths[index] {
-            _ if index == last && ends_in_text => text.clone(),
+            _ if index == last && ends_in_text => {
+                shortened(text, room.saturating_sub(start_of(last)))
+            }
             width if table.columns[index].is_numeric => {
                 format!("{:>width$}", if text.is_empty() { "-" } else { text })
             }
@@ -70,7 +80,7 @@ pub fn draw(
         }
     }
     let title = |index: usize| {
-        let x = (widths[..index].iter().sum::<usize>() + gap * index).min(room) as u16;
+        let x = start_of(index).min(room) as u16;
         Rect::new(area.x + x, area.y, widths[index].min(room) as u16, 1).intersection(area)
     };
     (0..=last).map(title).collect()

@@ -4,21 +4,9 @@ use std::fs;
 
 use workbench::Settings;
 
-use crate::screen::{assert_lacks, assert_shows, open};
+use crate::open_all;
+use crate::screen::{assert_lacks, follow, open};
 use crate::support::{Folder, TOY_ROUTINE, TOY_SOURCE, assert_snapshot, toy};
-use crate::{Headless, Project};
-
-fn open_all(folder: &Folder, settings: Settings) -> Headless {
-    let selectors = [folder.path("").display().to_string()];
-    Headless::new(Project::new(move || workbench::select(&selectors, &[]), settings, Vec::new()))
-}
-
-fn follow(screen: &mut Headless, steps: &[(&str, &str)]) {
-    for (keys, shown) in steps {
-        screen.press(keys);
-        assert_shows(screen, shown);
-    }
-}
 
 #[test]
 fn no_screen_of_a_function_or_a_hash_speaks_of_ciphers() {
@@ -53,7 +41,7 @@ fn any_keys_draw_every_kind_at_any_size() {
     let folder = toy(TOY_ROUTINE, TOY_SOURCE).with_other_kinds();
     let (mut screen, mut random) =
         (open_all(&folder, Settings::default()), fastrand::Rng::with_seed(3));
-    let keys: Vec<char> = "123334500jkhl[]]rsbx ?iiiK\t\t\n\n\n\x1b\x08\x08".chars().collect();
+    let keys: Vec<char> = "123334500jkhl[]]rsbxaev= ?iiiK\t\t\n\n\n\x1b\x08\x08".chars().collect();
     for _ in 0..1500 {
         screen.press(&keys[random.usize(..keys.len())].to_string());
         let most = [12, 140][random.usize(..2)];

@@ -1,11 +1,14 @@
 //! The TUI's views and keys, on ratatui's test back end.
 
+mod debugger;
 mod failures;
 mod kinds;
+mod mouse;
 mod saves;
 mod screen;
 #[path = "../../../cli/tests/support/folder.rs"]
 mod support;
+mod table;
 
 use std::fs;
 use std::path::Path;
@@ -31,6 +34,21 @@ fn bundled() -> Headless {
     Headless::new(Project::new(move || workbench::select(&selectors, &[]), settings, published))
 }
 
+fn open_all(folder: &Folder, settings: Settings) -> Headless {
+    let selectors = [folder.path("").display().to_string()];
+    Headless::new(Project::new(move || workbench::select(&selectors, &[]), settings, Vec::new()))
+}
+
+/// Clicks on the first place where the screen shows `target`.
+#[track_caller]
+fn click(screen: &mut Headless, target: &str) {
+    let text = screen.text(160, 40);
+    let column = |line: &str| Some(line[..line.find(target)?].chars().count() as u16);
+    let place = text.lines().zip(0..).find_map(|(line, row)| Some((column(line)?, row)));
+    let (column, row) = place.unwrap_or_else(|| panic!("no {target:?} in\n{text}"));
+    screen.click((160, 40), column, row);
+}
+
 #[test]
 fn each_view_is_pinned() {
     let mut screen = bundled();
@@ -38,32 +56,36 @@ fn each_view_is_pinned() {
         ("trade-offs", ""),
         ("profile", "2jj"),
         ("debugger", "3sssssss"),
-        ("memory", "4]"),
+        ("memory", "4["),
         ("compare", "5"),
         ("help", "?"),
     ] {
         screen.press(keys);
-        assert_snapshot(&format!("tui-{name}"), &(screen.text(80, 24) + &screen.text(140, 32)));
+        assert_snapshot(&format!("tui-{name}"), &(screen.text(80, 24) + &screen.text(160, 50)));
     }
     screen.press("\x1b1pxll");
-    assert_snapshot("tui-published", &screen.text(140, 32));
+    assert_snapshot("tui-published", &screen.text(160, 50));
     screen.press("6j");
-    let curve = screen.text(80, 24) + &screen.text(140, 32);
+    let curve = screen.text(80, 24) + &screen.text(160, 50);
     screen.press("\n");
     assert_snapshot("tui-leakage", &(curve + &screen.text(80, 24)));
 }
 
 #[test]
-fn any_keys_draw_at_any_size() {
+fn any_keys_and_clicks_draw_at_any_size() {
     let mut screen = bundled();
     let mut random = fastrand::Rng::with_seed(1);
     let keys: Vec<char> =
-        "1234512345jkjkhlgG[]rsnobRzpx ?/fmwKBa\n\n\n\x1b\x1b\x1b\x08".chars().collect();
+        "1234512345jkjkhlgG[]rsnobRzpxve= ?/fmwKBa\n\n\n\x1b\x1b\x1b\x08".chars().collect();
     for _ in 0..1500 {
         screen.press(&keys[random.usize(..keys.len())].to_string());
         let (columns, rows) =
             [(random.u16(1..12), random.u16(1..12)), (random.u16(1..220), random.u16(1..70))]
                 [random.usize(..2)];
+        // A click on the bottom line could change the scenario, which is slow.
+        if rows > 1 && random.u8(..4) == 0 {
+            screen.click((columns, rows), random.u16(..columns), random.u16(..rows - 1));
+        }
         assert_eq!(screen.text(columns, rows).lines().count(), usize::from(rows));
     }
 }
@@ -92,10 +114,10 @@ fn the_leakage_tab_goes_from_a_peak_to_its_line_and_follows_saves() {
     for (keys, shown) in [
         ("6", "none detected, under this model, in 2000 traces"),
         ("m", "leaks on 2 lines"),
-        ("", "▶ 2  mov r16, r3"),
+        ("", "▶  2  mov r16, r3"),
         ("l", "in r17, it overwrote the result of `mov r17, r3`"),
-        ("\n", "▶ 4  mov r17, r2"),
-        ("k", "▶ 3  mov r17, r3"),
+        ("\n", "▶  4  mov r17, r2"),
+        ("k", "▶  3  mov r17, r3"),
         ("k", "in r16, it overwrote the result of `mov r16, r2`"),
         ("\x1b", "|t| against cycles"),
         ("t\x08\x08\n", "there must be from 100 to"),
@@ -124,8 +146,8 @@ fn search_limits_and_scenario_change_the_rows() {
     assert!(!screen.text(160, 40).contains("prince"));
     screen.press("\x1bfx\n");
     assert_shows(&screen, "`x` is not a decimal");
-    screen.press("\x08500\nc");
-    assert_shows(&screen, "Scenario c-call, flash ≤ 500, 3 left out");
+    screen.press("\x081000\nc");
+    assert_shows(&screen, "Scenario c-call, flash ≤ 1000, 3 left out");
 }
 
 #[test]

@@ -23,6 +23,15 @@ pub fn assert_shows(screen: &Headless, text: &str) {
     assert!(shown.contains(text), "no {text:?} in\n{shown}");
 }
 
+/// Presses each step's keys, and looks for its text.
+#[track_caller]
+pub fn follow(screen: &mut Headless, steps: &[(&str, &str)]) {
+    for (keys, shown) in steps {
+        screen.press(keys);
+        assert_shows(screen, shown);
+    }
+}
+
 #[track_caller]
 pub fn assert_lacks(screen: &Headless, text: &str) {
     let shown = screen.text(160, 40);

@@ -155,6 +155,12 @@ impl Debuggee {
         std::mem::take(&mut self.serial)
     }
 
+    /// How many bytes have been sent up to this moment, and how many [`Self::take_serial`] has
+    /// given that still belong to this run.
+    pub(crate) fn serial_counts(&self) -> (usize, usize) {
+        (self.now.sent, self.delivered)
+    }
+
     /// Sets the motion that [`Self::advance`] makes.
     pub fn resume(&mut self, motion: Motion) {
         (self.motion, self.open_handlers) = (motion, 0);

@@ -142,7 +142,10 @@ fn the_profiler_shows_c_where_it_can_and_says_why_where_it_cannot() {
     };
     let (firmware, folder) = build("attiny85", "-Os -gdwarf-2");
     let source = profile_view(&folder);
-    assert!(source.contains("for (uint8_t i = 0; i < 8; i++)  ← taken 224, not 32"), "{source}");
+    assert!(
+        source.contains("for (uint8_t i = 0; i < 8; i++)  ← branch taken 224 of 256 times"),
+        "{source}"
+    );
     drop(firmware);
     assert!(profile_view(&folder).contains("cipher.c was not found"));
     assert!(profile_view(&build("attiny85", "-Os -g").1).contains("build with -gdwarf-2"));

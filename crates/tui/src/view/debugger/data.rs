@@ -60,7 +60,7 @@ impl<'a> Registers<'a> {
         Self {
             it,
             name_columns,
-            narrowest: (screen_columns / 4).clamp(NARROWEST, 40),
+            narrowest: (screen_columns / 5).clamp(NARROWEST, 40),
             has_pointer_rows,
         }
     }
@@ -162,7 +162,16 @@ pub fn draw_sram(screen: &mut Screen<'_>, area: Rect, it: &Debugging) {
         let last = next.map_or(it.debugger.loaded().device().sram_end, |next| next - 1);
         let name = fitted(&name_at(it, start), name_columns) + " ";
         let label = (vec![format!("{start:#06x} ").dim(), name.cyan()], None);
-        screen
-            .buttons(row, [label].into_iter().chain((start..=last).map(|at| memory_byte(it, at))));
+        let mut buttons = vec![label];
+        buttons.extend((start..=last).map(|address| memory_byte(it, address)));
+        if usize::from(row.width) > 8 + name_columns + 4 * usize::from(most) {
+            let bytes = (start..=last).map(|at| it.debugger.machine().cell(at).unwrap_or(0));
+            let text = String::from_iter(
+                bytes.map(|it| if it.is_ascii_graphic() { it.into() } else { '.' }),
+            );
+            let gap = " ".repeat(1 + 3 * (usize::from(most) - text.len()));
+            buttons.push((vec![gap.into(), text.dim()], None));
+        }
+        screen.buttons(row, buttons);
     }
 }

@@ -9,7 +9,7 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
-use workbench::{Debugger, Kind};
+use workbench::{Debugger, Kind, Phase};
 
 use super::explained;
 use super::screen::Screen;
@@ -21,7 +21,6 @@ use crate::state::{App, Question};
 
 /// From this many columns, the disassembly has a column of its own.
 const WIDE: u16 = 130;
-const DISASSEMBLY_COLUMNS: u16 = 38;
 /// From this many rows, the call stack is a list, and X, Y and Z have a row each.
 const TALL: u16 = 30;
 
@@ -60,7 +59,7 @@ pub fn draw(screen: &mut Screen<'_>, area: Rect, app: &App) {
 
     let mut disassembly = Rect::ZERO;
     if area.width >= WIDE && !it.debugger.listing().source_lines().is_empty() {
-        let columns = [Fill(1), Length(DISASSEMBLY_COLUMNS)];
+        let columns = [Fill(1), Length((area.width / 5).clamp(32, 48))];
         [source, disassembly] = Layout::horizontal(columns).spacing(screen.gap()).areas(source);
     } else if it.has_compiled_source() {
         let rows = if is_tall { spare.height * 3 / 5 } else { spare.height };
@@ -103,7 +102,12 @@ fn headings(it: &Debugging, is_stale: bool) -> [Line<'static>; 2] {
     };
     let mut second = Line::default();
     if debugger.is_edited() {
-        second.extend([" edited, so not judged ".yellow().reversed(), " ".into()]);
+        let badge = if debugger.routine() == Phase::Program {
+            " edited "
+        } else {
+            " edited, so not judged "
+        };
+        second.extend([badge.yellow().reversed(), " ".into()]);
     }
     second.extend(status.map(|status| (safe(status) + "  ").magenta().bold()));
     let place = debugger.loaded().image.symbolic_address(pc);
@@ -153,13 +157,15 @@ fn function_at(debugger: &Debugger, address: ByteAddress) -> String {
     name.unwrap_or(address.to_string())
 }
 
-/// Each open function's name and place, the innermost first.
+/// Each open function's name and place, the innermost first. As in GDB, it ends at `main`.
 fn calls(debugger: &Debugger) -> impl Iterator<Item = (String, ByteAddress)> {
     let callers = debugger.call_stack().into_iter().map(|it| (it.address, it.is_interrupted));
     let all = [(debugger.machine().pc(), false)].into_iter().chain(callers);
-    all.map(|(address, is_interrupted)| {
+    all.scan(false, |is_past_main, (address, is_interrupted)| {
+        let name = function_at(debugger, address);
+        let is_start_up = std::mem::replace(is_past_main, name == "main") && name != "main";
         let note = if is_interrupted { " (interrupted)" } else { "" };
-        (function_at(debugger, address) + note, address)
+        (!is_start_up).then(|| (name + note, address))
     })
 }
 
@@ -182,7 +188,7 @@ fn draw_calls(screen: &mut Screen<'_>, area: Rect, debugger: &Debugger) {
 fn draw_call_line(screen: &mut Screen<'_>, area: Rect, debugger: &Debugger) {
     let calls =
         calls(debugger).take(area.width.into()).enumerate().map(|(depth, (name, address))| {
-            let joint = if depth == 0 { Span::styled("In ", ACCENT) } else { " ← ".into() };
+            let joint = if depth == 0 { Span::styled("Calls: ", ACCENT) } else { " ← ".into() };
             let line = debugger.listing().line_of(address).map(Command::PickLine);
             (vec![joint, printable(&name).into_owned().into()], line)
         });

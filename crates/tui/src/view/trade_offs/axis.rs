@@ -7,7 +7,8 @@ impl Axis {
     pub fn over(values: impl Iterator<Item = f64> + Clone) -> Self {
         let (low, high) =
             (values.clone().fold(f64::MAX, f64::min), values.fold(f64::MIN, f64::max));
-        let margin = ((high - low) * 0.04).max(0.05);
+        // Even one point gets an axis that is long enough for two ticks.
+        let margin = ((high - low) * 0.04).max((0.7 - (high - low)) / 2.0);
         Self([low - margin, high + margin])
     }
 

@@ -29,10 +29,10 @@ const WIDE_TABLE: u16 = 96;
 const FEWEST_PLOT_ROWS: u16 = 9;
 
 pub fn draw(screen: &mut Screen<'_>, area: Rect, app: &App) {
-    let rows = app.rows();
-    let details_rows = screen.pane_height(if area.height < 16 { 2 } else { 4 });
+    let (rows, listed) = (app.rows(), app.folded_rows());
+    let details_rows = screen.pane_height(if area.height < 16 { 2 } else { 3 });
     let [top, details] = Layout::vertical([Fill(1), Length(details_rows)]).areas(area);
-    let table_rows = screen.pane_height(rows.len() + 1);
+    let table_rows = screen.pane_height(listed.len() + 1);
     let [list, plot] = if app.filters.shows_only_plot {
         [Rect::ZERO, top]
     } else if !rows.is_empty() && table_rows + FEWEST_PLOT_ROWS.max(top.height / 2) <= top.height {
@@ -45,16 +45,16 @@ pub fn draw(screen: &mut Screen<'_>, area: Rect, app: &App) {
     };
 
     let choice = app.choice();
-    let cursor = rows.iter().position(|row| choice.is_some() && row.choice() == choice);
+    let cursor = listed.iter().position(|row| choice.is_some() && row.choice() == choice);
     let inside = screen.pane(list, title(app, &rows));
     if rows.is_empty() {
         screen.message(inside, &why_empty(app));
     } else {
-        draw_table(screen, inside, app, &rows, cursor);
+        draw_table(screen, inside, app, &listed, &rows, cursor);
     }
-    plot::draw(screen, plot, app, &rows, cursor.map(|cursor| rows[cursor]));
+    plot::draw(screen, plot, app, &rows, cursor.map(|cursor| listed[cursor]));
     if let Some(cursor) = cursor {
-        let (title, text) = notes::details(app, rows[cursor], &rows);
+        let (title, text) = notes::details(app, listed[cursor], &rows);
         let inside = screen.pane(details, title);
         screen.message(inside, &text);
     }
@@ -91,7 +91,11 @@ fn title(app: &App, rows: &[Row<'_>]) -> String {
         filters.max_sram.map(|bytes| format!("SRAM ≤ {bytes}")),
         (left_out > 0).then(|| format!("{left_out} left out")),
     ];
-    let count = if shown > 1 { format!(": {shown} variants, {order}") } else { String::new() };
+    let count = match rows.iter().filter(|row| matches!(row, Row::Heading(_))).count() {
+        _ if shown < 2 => String::new(),
+        0 | 1 => format!(": {shown} variants, {order}"),
+        algorithms => format!(": {shown} variants of {algorithms} algorithms, {order}"),
+    };
     Vec::from_iter(parts.into_iter().flatten()).join(", ") + &count
 }
 
@@ -99,6 +103,7 @@ fn draw_table(
     screen: &mut Screen<'_>,
     area: Rect,
     app: &App,
+    listed: &[Row<'_>],
     rows: &[Row<'_>],
     cursor: Option<usize>,
 ) {
@@ -123,8 +128,10 @@ fn draw_table(
         }
     };
     let mut table = Table::new(columns.iter().map(heading).chain([report::Column::text("notes")]));
-    for &row in rows {
+    for &row in listed {
         let cell = |&column: &Column| match (column, row) {
+            (Column::Variant, Row::More(_, count)) => format!("  ▸ {count} more").into(),
+            (_, Row::More(..)) => " ".into(),
             (Column::Variant, Row::Paper(_, it)) => format!("  {} {}", it.cipher, it.name).into(),
             (Column::Variant, _) if app.marked.as_deref() == Some(row.name()) => {
                 format!("A {}", row.name()).into()
@@ -137,17 +144,19 @@ fn draw_table(
         table.push(columns.iter().map(cell).chain([notes::in_brief(row, rows).into()]));
     }
     let look_of = |index: usize| {
-        let style = match rows[index] {
+        let style = match listed[index] {
             Row::Heading(entry) => return Look::Heading(group_heading(entry, rows)),
+            Row::More(first, _) => {
+                let style = if Some(index) == cursor { CURSOR } else { Style::new().dim() };
+                return Look::Row(style, Command::Unfold(first.variant.cipher().into()));
+            }
             _ if Some(index) == cursor => CURSOR,
             Row::Paper(..) => Style::new().italic().cyan(),
             Row::Variant(it) if it.is_outdated => Style::new().dim(),
-            Row::Variant(it) if it.is_broken() || it.over_budget().is_some() => {
-                Style::new().red().bold()
-            }
+            Row::Variant(it) if it.is_failing() => Style::new().red().bold(),
             Row::Variant(_) => Style::new(),
         };
-        let choice = rows[index].choice().filter(|_| Some(index) != cursor);
+        let choice = listed[index].choice().filter(|_| Some(index) != cursor);
         Look::Row(style, choice.map_or(Command::Enter, Command::Choose))
     };
     let titles = table::draw(screen, area, "variants", &table, cursor.unwrap_or(0), look_of);

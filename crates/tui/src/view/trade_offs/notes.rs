@@ -75,7 +75,8 @@ pub fn in_brief(row: Row<'_>, rows: &[Row<'_>]) -> String {
             Some(bytes) => format!("published, for {bytes} bytes"),
             None => "published".into(),
         },
-        _ => "FAILED".into(),
+        (Row::Variant(_), None) => "FAILED".into(),
+        _ => String::new(),
     }
 }
 
@@ -83,6 +84,10 @@ pub fn in_brief(row: Row<'_>, rows: &[Row<'_>]) -> String {
 pub fn details(app: &App, row: Row<'_>, rows: &[Row<'_>]) -> (String, String) {
     let entry = match row {
         Row::Variant(entry) | Row::Heading(entry) => entry,
+        Row::More(_, count) => {
+            let title = format!("{count} more variants of {}", row.name());
+            return (title, "Enter or a click lists them, and Esc folds them away again.".into());
+        }
         Row::Paper(_, paper) => {
             return ("Published, not measured here".into(), report::describe_published(paper));
         }
@@ -90,14 +95,13 @@ pub fn details(app: &App, row: Row<'_>, rows: &[Row<'_>]) -> (String, String) {
     let (name, label) = (entry.variant.name(), entry.variant.label().unwrap_or_default());
     let it = match &entry.outcome {
         Ok(inspection) => inspection.measurement(),
-        Err(NoFigures::Broken(_)) if app.problem.is_some() => return (name.into(), label.into()),
-        Err(NoFigures::Broken(_)) => {
+        Err(NoFigures::Broken(error)) if !app.is_problem(error) => {
             return (name.into(), "It has no figures. Enter shows why.".into());
         }
         Err(_) => return (name.into(), label.into()),
     };
-    let cite = it.cite.as_ref().map(|cite| format!("({cite})")).unwrap_or_default();
-    let over_budget = entry.over_budget().filter(|_| app.problem.is_none());
+    let cite = it.cite.as_ref().map(|cite| format!("from {cite}")).unwrap_or_default();
+    let over_budget = entry.over_budget().filter(|it| !app.is_problem(it));
     let phases = Phase::all()
         .iter()
         .filter_map(|&phase| Some(format!("{} {}", phase.name(), it.cycles.of(phase)?)));
@@ -115,7 +119,7 @@ pub fn details(app: &App, row: Row<'_>, rows: &[Row<'_>]) -> (String, String) {
         first.make_ascii_uppercase();
     }
     let lines = [
-        over_budget.unwrap_or(joined([label.into(), cite], " ")),
+        over_budget.unwrap_or(joined([label.into(), cite], "; ")),
         joined(
             [format!("Cycles{work}: {}", joined(phases, ", ")), speed.unwrap_or_default()],
             "; ",

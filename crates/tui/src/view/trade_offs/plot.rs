@@ -224,7 +224,7 @@ fn draw_points(screen: &mut Screen<'_>, field: Rect, points: &[(&Point<'_>, Posi
 /// Where a label could go, the clearest first.
 fn places_beside(at: Position, width: u16) -> impl Iterator<Item = Rect> {
     let left = -i32::from(width);
-    let offsets = [(2, 0), (left - 1, 0), (1, -1), (left, 1), (1, 1), (left, -1), (left / 2, -1)];
+    let offsets = [(2, 0), (left - 1, 0), (1, -1), (left, 1), (1, 1), (left, -1)];
     offsets.into_iter().filter_map(move |(x, y)| {
         let [x, y] = [i32::from(at.x) + x, i32::from(at.y) + y].map(|it| u16::try_from(it).ok());
         Some(Rect::new(x?, y?, width, 1))

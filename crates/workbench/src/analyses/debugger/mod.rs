@@ -32,7 +32,9 @@ pub struct Debugger {
     subject: Subject,
     listing: Arc<Listing>,
     routine: Phase,
+    /// The latest serial output, and how many bytes of the run's it ends after.
     serial: Vec<u8>,
+    serial_end: usize,
     /// What comes of a routine that is left to itself.
     verdict: Option<String>,
     is_right: Option<bool>,
@@ -138,6 +140,7 @@ impl Debugger {
             listing,
             routine,
             serial,
+            serial_end: 0,
             verdict,
             is_right,
             debuggee,
@@ -281,7 +284,8 @@ impl Debugger {
 
     /// The latest that it has sent through its USARTs, as text that is safe to show.
     pub fn serial(&self) -> String {
-        serial::text_of(&self.serial)
+        let ahead = self.serial_end.saturating_sub(self.debuggee.serial_counts().0);
+        serial::text_of(&self.serial[..self.serial.len().saturating_sub(ahead)])
     }
 
     /// The machine, before its next instruction.

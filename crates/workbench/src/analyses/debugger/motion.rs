@@ -1,5 +1,7 @@
 //! Moving by instruction or by line of C, and saying why a motion ended.
 
+use std::collections::BTreeSet;
+
 use isa::ByteAddress;
 use sim::{Fault, Stop};
 
@@ -25,9 +27,6 @@ impl Debugger {
         if motion == Motion::Back && is_stuck {
             return;
         }
-        if motion == Motion::Restart {
-            self.serial.clear();
-        }
         let pause = match motion {
             Motion::Step | Motion::Over | Motion::Back if self.is_stepping_by_line() => {
                 self.run_to_another_line(motion, goes_on)
@@ -51,10 +50,12 @@ impl Debugger {
         };
     }
 
-    /// Whether a step from here is a line of C, and not an instruction.
+    /// Whether a step from here goes to another line. In assembly source it is one instruction.
     pub fn is_stepping_by_line(&self) -> bool {
-        let line = self.listing.line_of(self.machine().pc());
-        self.steps_by_line && line.is_some_and(|line| self.listing.lines()[line].is_compiled)
+        let lines = self.listing.source_lines();
+        let own = self.listing.line_of(self.machine().pc()).and_then(|line| lines.get(line));
+        self.steps_by_line
+            && own.map_or_else(|| lines.iter().any(|it| it.is_compiled), |it| it.is_compiled)
     }
 
     fn triggers(&self) -> Triggers {
@@ -76,13 +77,22 @@ impl Debugger {
         self.debuggee.resume(motion);
         while goes_on() {
             let pause = self.debuggee.advance(triggers);
-            self.serial.extend(self.debuggee.take_serial());
-            self.serial.drain(..self.serial.len().saturating_sub(SERIAL_BYTES));
+            self.collect_serial();
             if pause.is_some() {
                 return pause;
             }
         }
         None
+    }
+
+    fn collect_serial(&mut self) {
+        let (new, (_, end)) = (self.debuggee.take_serial(), self.debuggee.serial_counts());
+        // A restart, an edit or its undoing takes back what was sent after it.
+        let taken_back = (self.serial_end + new.len()).saturating_sub(end);
+        self.serial.truncate(self.serial.len().saturating_sub(taken_back));
+        self.serial.extend(new);
+        self.serial.drain(..self.serial.len().saturating_sub(SERIAL_BYTES));
+        self.serial_end = end;
     }
 
     /// Code with no source, such as a library's, is run through.
@@ -94,13 +104,15 @@ impl Debugger {
             let is_behind = motion == Motion::Back && !line.starts.contains(&pc);
             if Some(index) != own || is_behind { &line.starts[..] } else { &[] }
         });
-        let mut starts: std::collections::BTreeSet<ByteAddress> = starts.copied().collect();
+        let mut starts: BTreeSet<ByteAddress> = starts.copied().collect();
+        let has_source = own.is_some_and(|line| line < listing.source_lines().len());
         match motion {
             Motion::Back => {
                 let triggers = Triggers { breakpoints: starts, watchpoints: Vec::new() };
                 self.run(Motion::ReverseContinue, &triggers, goes_on)
             }
-            Motion::Step => {
+            // Over the start-up code's call of `main` would be over the whole program.
+            _ if motion == Motion::Step || !has_source => {
                 triggers.breakpoints.append(&mut starts);
                 self.run(Motion::Continue, &triggers, goes_on)
             }
