@@ -3,6 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use isa::Device;
+use tui::{Headless, Project};
+use workbench::program::{Launch, Loaded};
+
 use crate::support::screen::{assert_lacks, follow, open};
 use crate::support::{Folder, ROOT};
 
@@ -11,8 +15,8 @@ fn the_manuals_pictures_are_current() {
     let folder = Folder::new();
     for (name, arguments) in [
         ("tui.svg", ""),
-        ("tui-profile.svg", "present80-tiny --keys 2j"),
-        ("tui-debugger.svg", "present80-size --keys 3nnnsssssssssssss"),
+        ("tui-profile.svg", "present80-size --keys 2jj"),
+        ("tui-debugger.svg", "present80-size --keys 3nnnsssssssssss"),
     ] {
         folder.run(format!("tui --screenshot {name} {arguments}").trim()).success();
         let path = Path::new(ROOT).join("docs").join(name);
@@ -49,7 +53,7 @@ fn a_step_in_c_is_a_line_and_a_breakpoint_stops_once_on_it() {
             ("s", "▶  3 a = a / b;"),
             ("", "a.c:7"),
             // The division is a call of code with no source.
-            ("s", "▶  4 }"),
+            ("s", "▶  8 return a;"),
             ("bb", "▶  7 g();"),
             ("n", "▶  8 return a;"),
             ("RLs", "steps by instruction"),
@@ -60,6 +64,22 @@ fn a_step_in_c_is_a_line_and_a_breakpoint_stops_once_on_it() {
         ],
     );
     assert_lacks(&screen, "edited");
+}
+
+#[test]
+fn serial_output_is_taken_back_by_a_step_back_and_sent_afresh_after_an_edit() {
+    let source = "ldi r16, 'Q'\n 1: sts 0xc6, r16\n inc r16\n rjmp 1b\n";
+    let path = [Path::new("a.S").to_owned()];
+    let mut screen = Headless::new(Project::of_program("a".into(), move |_| {
+        let files = image::MemoryFiles::default().with("a.S", source);
+        let options = asm::Options::new(Device::named("atmega328p").unwrap());
+        let mut launch = Launch::default();
+        launch.max_cycles = Some(isa::Cycles(100));
+        Ok((Loaded::read(&path, &files, &options)?, launch))
+    }));
+    let steps =
+        [("2ssssssss", "│QRS "), ("bbbb", "│Q "), ("er16=5a\nssss", "│QZ[ "), ("Rss", "│Q ")];
+    follow(&mut screen, &steps);
 }
 
 #[test]

@@ -46,11 +46,6 @@ impl App {
                 (self.selected, self.aside) = (Some(name), None)
             }
             Command::Choose(other) => self.aside = Some(other),
-            Command::Escape if self.filters.shows_only_plot => self.filters.shows_only_plot = false,
-            Command::Escape => {
-                self.filters.search.clear();
-                self.filters.unfolded.clear();
-            }
             Command::MoveInList(by) => {
                 let (choices, now) = (self.choices(), self.choice());
                 let row = choices.iter().position(|it| Some(it) == now.as_ref()).unwrap_or(0);

@@ -85,9 +85,12 @@ impl App {
             }
             Command::Escape if self.problem.is_some() => self.problem = None,
             Command::Escape if self.source_cursor.is_some() => self.source_cursor = None,
+            Command::Escape if self.tab == Tab::TradeOffs && self.filters.shows_only_plot => {
+                self.filters.shows_only_plot = false;
+            }
             Command::Escape => {
-                self.notice = None;
-                self.explore_table(command);
+                (self.notice, self.filters.search) = (None, String::new());
+                self.filters.unfolded.retain(|_| self.tab != Tab::TradeOffs);
             }
             Command::Show(tab) => self.show(tab),
             Command::NextTab(by) => self.show(cycled(self.tabs(), self.tab, by)),

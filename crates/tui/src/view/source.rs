@@ -13,8 +13,9 @@ use super::syntax::coloured;
 use super::text::{ACCENT, CURSOR, fitted, width_of};
 use crate::command::Command;
 
-/// The name that the source's scrolling is kept under.
+/// The names that the two lists' scrolling is kept under.
 pub const LIST: &str = "source";
+const DISASSEMBLY: &str = "disassembly";
 
 pub struct Source<'a> {
     pub listing: &'a Listing,
@@ -51,7 +52,7 @@ impl Source<'_> {
                 coloured(&line.text, line.is_compiled, &mut in_comment);
             }
         }
-        let width = lines[shown.clone()].iter().map(|line| line.position.len()).fold(3, usize::max);
+        let width = self.listing.source_lines().len().to_string().len().max(3);
         for (index, row) in shown.zip(inside.rows()) {
             let line = &lines[index];
             let (before, remark) = margin(index, line);
@@ -100,7 +101,10 @@ impl Source<'_> {
         let focus = addresses.partition_point(|&address| focus.is_none_or(|it| address < it));
         let inside = screen.pane(area, title);
         screen.on_wheel(area, Command::MoveInSource);
-        let shown = screen.window("disassembly", inside, focus, addresses.len());
+        if !self.has_focus {
+            screen.scroll(DISASSEMBLY, focus.saturating_sub(2));
+        }
+        let shown = screen.window(DISASSEMBLY, inside, focus, addresses.len());
         for (&address, row) in addresses[shown].iter().zip(inside.rows()) {
             let text = printable(&loaded.disassemble(address).unwrap_or_default()).into_owned();
             let mut spans = margin(address);

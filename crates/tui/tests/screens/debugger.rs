@@ -1,4 +1,10 @@
-//! The call stack, names in SRAM, and edits.
+//! The call stack, names in SRAM, edits and pauses.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use image::Disk;
+use workbench::{Debugger, Motion, Phase, Variant};
 
 use crate::screen::{assert_lacks, assert_shows, follow, open};
 use crate::support::{Folder, TOY_ROUTINE, TOY_SOURCE, toy};
@@ -80,4 +86,20 @@ fn an_edit_that_is_refused_changes_nothing() {
         screen.press("\x1b");
         assert_eq!(screen.text(160, 40), before);
     }
+}
+
+#[test]
+fn a_long_run_can_be_paused_and_taken_up_again() {
+    let folder = toy(
+        TOY_ROUTINE,
+        &TOY_SOURCE
+            .replace("ret", "ldi r18, 4\n1: sbiw r24, 1\n brne 1b\n dec r18\n brne 1b\n ret"),
+    );
+    let variant = &Variant::load(&folder.path("toy.toml"), Arc::new(Disk)).unwrap()[0];
+    let (mut debugger, is_first) =
+        (Debugger::new(variant, None, Phase::Encrypt).unwrap(), Cell::new(true));
+    debugger.go_while(Motion::Continue, &|| is_first.replace(false));
+    assert_eq!((debugger.status(), debugger.is_over()), (Some("paused"), false));
+    debugger.go(Motion::Continue);
+    assert!(debugger.is_over());
 }

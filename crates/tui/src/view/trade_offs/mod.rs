@@ -3,6 +3,7 @@
 mod axis;
 mod notes;
 mod plot;
+mod points;
 
 use image::text::printable;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -54,7 +55,12 @@ pub fn draw(screen: &mut Screen<'_>, area: Rect, app: &App) {
     }
     plot::draw(screen, plot, app, &rows, cursor.map(|cursor| listed[cursor]));
     if let Some(cursor) = cursor {
-        let (title, text) = notes::details(app, listed[cursor], &rows);
+        let (title, text) = notes::details(
+            app,
+            listed[cursor],
+            &rows,
+            (area.width - screen.border_columns()).into(),
+        );
         let inside = screen.pane(details, title);
         screen.message(inside, &text);
     }

@@ -6,6 +6,7 @@ use crate::build::NoFigures;
 use crate::column::Column;
 use crate::rows::Row;
 use crate::state::App;
+use crate::view::text::clipped;
 
 /// The other measured rows of its algorithm.
 fn rivals<'a>(row: &Measurement, rows: &[Row<'a>]) -> Vec<&'a Measurement> {
@@ -18,9 +19,13 @@ fn rivals<'a>(row: &Measurement, rows: &[Row<'a>]) -> Vec<&'a Measurement> {
 /// come first, since a narrow table has room for only the first few.
 fn notes(row: &Measurement, rows: &[Row<'_>]) -> Vec<(String, String)> {
     let rivals = rivals(row, rows);
+    let is_to_come = |it: &Row<'_>| matches!(it, Row::Variant(it) if it.is_outdated && it.variant.cipher() == row.cipher);
+    let is_settled = !rows.iter().any(is_to_come);
     let is_least = |column: Column| {
         let figures = || rivals.iter().map(|it| column.of(it));
-        figures().all(|it| it >= column.of(row)) && figures().any(|it| it > column.of(row))
+        is_settled
+            && figures().all(|it| it >= column.of(row))
+            && figures().any(|it| it > column.of(row))
     };
     let varies = row.timing == TimingVerdict::Varies
         || row.kind == Kind::Block && row.cycles_range.is_some();
@@ -81,7 +86,7 @@ pub fn in_brief(row: Row<'_>, rows: &[Row<'_>]) -> String {
 }
 
 /// A title and a few lines about the chosen row.
-pub fn details(app: &App, row: Row<'_>, rows: &[Row<'_>]) -> (String, String) {
+pub fn details(app: &App, row: Row<'_>, rows: &[Row<'_>], width: usize) -> (String, String) {
     let entry = match row {
         Row::Variant(entry) | Row::Heading(entry) => entry,
         Row::More(_, count) => {
@@ -112,21 +117,18 @@ pub fn details(app: &App, row: Row<'_>, rows: &[Row<'_>]) -> (String, String) {
     };
     let speed = it
         .throughput_bps
-        .map(|bps| format!("{:.1} kbit/s at {} MHz", bps / 1e3, it.clock_hz as f64 / 1e6));
+        .map(|bps| format!(": {:.1} kbit/s at {} MHz", bps / 1e3, it.clock_hz as f64 / 1e6));
     let phrases = notes(it, rows).into_iter().map(|note| note.1).chain(standing(it, rows));
     let mut phrases = joined(phrases, "; ");
     if let Some(first) = phrases.get_mut(..1) {
         first.make_ascii_uppercase();
     }
     let lines = [
-        over_budget.unwrap_or(joined([label.into(), cite], "; ")),
-        joined(
-            [format!("Cycles{work}: {}", joined(phases, ", ")), speed.unwrap_or_default()],
-            "; ",
-        ),
+        clipped(&over_budget.unwrap_or(joined([label.into(), cite], "; ")), width),
+        format!("Cycles{work}: {}", joined(phases, ", ")),
         phrases,
     ];
-    (format!("{name}, on the {}", it.device), joined(lines, "\n"))
+    (format!("{name}, on the {}{}", it.device, speed.unwrap_or_default()), joined(lines, "\n"))
 }
 
 /// Whether another row of its algorithm is as good in cycles, flash and SRAM, and better in one.

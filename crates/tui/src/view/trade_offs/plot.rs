@@ -2,62 +2,20 @@
 //!
 //! A function has no cycles a byte, so while one is chosen the plot is of functions' cycles.
 
-use image::text::printable;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Position, Rect};
-use ratatui::style::{Color, Style, Stylize};
-use ratatui::text::{Line, Span};
+use ratatui::style::{Color, Stylize};
 use ratatui::widgets::canvas::{self, Canvas};
 use workbench::Kind;
 
 use super::axis::Axis;
+use super::points::{self, Point, Role};
 use crate::column::Column;
-use crate::command::Command;
 use crate::rows::Row;
 use crate::state::{App, Cost};
 use crate::view::screen::Screen;
-use crate::view::text::{LIT, width_of};
 
 const TICK_COLUMNS: u16 = 5;
-
-/// What a point is to the chosen row. Labels are placed in this order, while there is room.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Role {
-    Chosen,
-    Front,
-    Rival,
-    Paper,
-    Other,
-}
-
-impl Role {
-    fn symbol(self) -> Span<'static> {
-        match self {
-            Self::Chosen => Span::styled("◆", LIT),
-            Self::Front => "●".blue(),
-            Self::Rival => "○".into(),
-            Self::Paper => "□".cyan(),
-            Self::Other => "·".into(),
-        }
-    }
-
-    fn meaning(self, algorithm: &str) -> String {
-        match self {
-            Self::Chosen => "selected".into(),
-            Self::Front => format!("best trade-offs of {}", printable(algorithm)),
-            Self::Rival => "beaten on both axes".into(),
-            Self::Paper => "published".into(),
-            Self::Other => "other algorithms".into(),
-        }
-    }
-}
-
-struct Point<'a> {
-    row: Row<'a>,
-    /// In powers of ten.
-    at: (f64, f64),
-    role: Role,
-}
 
 pub fn draw(
     screen: &mut Screen<'_>,
@@ -113,7 +71,7 @@ pub fn draw(
     }
     points.sort_by_key(|point| point.role);
 
-    let legend = legend(&points, algorithm.1, inside.width.into());
+    let legend = points::legend(&points, algorithm.1, inside.width.into());
     let [upper, x_ticks, legend_area] =
         Layout::vertical([Fill(1), Length(1), Length(legend.len() as u16)]).areas(inside);
     let [y_ticks, field] = Layout::horizontal([Length(TICK_COLUMNS), Fill(1)]).areas(upper);
@@ -149,84 +107,5 @@ pub fn draw(
     screen.render(canvas, field);
     let places = points.iter().map(|point| cell(point.at));
     let places = places.map(|[x, y]| Position::new(field.x + x, field.bottom() - 1 - y));
-    draw_points(screen, field, &Vec::from_iter(points.iter().zip(places)));
-}
-
-/// What each symbol in use means, on as many lines as that takes.
-fn legend(points: &[Point<'_>], algorithm: &str, width: usize) -> Vec<Line<'static>> {
-    let mut lines: Vec<Line<'static>> = Vec::new();
-    for role in points.chunk_by(|a, b| a.role == b.role).map(|alike| alike[0].role) {
-        let entry =
-            Line::from(vec![role.symbol(), format!(" {}  ", role.meaning(algorithm)).dim()]);
-        match lines.last_mut().filter(|line| line.width() + entry.width() <= width + 2) {
-            Some(line) => line.extend(entry),
-            None => lines.push(entry),
-        }
-    }
-    lines
-}
-
-fn draw_points(screen: &mut Screen<'_>, field: Rect, points: &[(&Point<'_>, Position)]) {
-    let mut put = |place: Rect, text: Option<Span<'_>>, point: &Point<'_>| {
-        if let Some(text) = text {
-            screen.render(Line::from(text).style(Style::reset()), place);
-        }
-        if let Some(choice) = point.row.choice() {
-            screen.on_click(place, Command::Choose(choice));
-        }
-    };
-    let cell = |at: Position| Rect::new(at.x, at.y, 1, 1);
-    let widened = |it: Rect| Rect { x: it.x - 1, width: it.width + 2, ..it };
-    // A click just beside a point counts too.
-    points.iter().rev().for_each(|&(point, at)| put(widened(cell(at)), None, point));
-
-    let (mut labels, mut named) = (Vec::new(), Vec::new());
-    for &(point, at) in points {
-        let (name, algorithm) = (point.row.name(), point.row.algorithm().1);
-        let short =
-            name.strip_prefix(algorithm).and_then(|it| it.strip_prefix('-')).unwrap_or(name);
-        let (text, style) = match point.role {
-            Role::Chosen => (name, Style::new().bold()),
-            Role::Other if named.contains(&algorithm) => continue,
-            Role::Other => (algorithm, Style::new().dim()),
-            role => (short, role.symbol().style),
-        };
-        let text = printable(text);
-        let width = width_of(&text).min(field.width.into()) as u16;
-        // A label may hide points that matter less than its own, but only as a last resort.
-        let is_free = |place: &Rect, least: Role| {
-            let mut kept = points.iter().filter(|it| it.0.role <= least && it.1 != at);
-            field.union(*place) == field
-                && !kept.any(|it| widened(*place).contains(it.1))
-                && !labels.iter().any(|&label| widened(*place).intersects(label))
-        };
-        let last_resort = match point.role {
-            Role::Chosen => Role::Chosen,
-            Role::Front => Role::Paper,
-            _ => Role::Other,
-        };
-        let place = [Role::Other, last_resort]
-            .into_iter()
-            .find_map(|least| places_beside(at, width).find(|place| is_free(place, least)));
-        if let Some(place) = place {
-            put(place, Some(Span::styled(text, style)), point);
-            labels.push(place);
-            named.push(algorithm);
-        }
-    }
-    for &(point, at) in points.iter().rev() {
-        if !labels.iter().any(|label| label.contains(at)) {
-            put(cell(at), Some(point.role.symbol()), point);
-        }
-    }
-}
-
-/// Where a label could go, the clearest first.
-fn places_beside(at: Position, width: u16) -> impl Iterator<Item = Rect> {
-    let left = -i32::from(width);
-    let offsets = [(2, 0), (left - 1, 0), (1, -1), (left, 1), (1, 1), (left, -1)];
-    offsets.into_iter().filter_map(move |(x, y)| {
-        let [x, y] = [i32::from(at.x) + x, i32::from(at.y) + y].map(|it| u16::try_from(it).ok());
-        Some(Rect::new(x?, y?, width, 1))
-    })
+    points::draw(screen, field, &Vec::from_iter(points.iter().zip(places)));
 }
