@@ -140,8 +140,9 @@ mod tests {
             assert_eq!(twin.contains(" 5.0 "), has_old_figures, "{listed}");
             assert!(take_next(&mut screen).contains("1 of 2 measured"));
 
-            let is_xor_first = !screen.app.entries[0].is_outdated;
-            screen.press(if is_xor_first { "g2" } else { "G2" });
+            let measured = screen.app.entries.iter().find(|entry| !entry.is_outdated);
+            screen.app.selected = measured.map(|entry| entry.variant.name().to_owned());
+            screen.press("2");
             assert!(screen.text(80, 24).contains("encrypt takes 5 cycles"));
             screen.press("1");
             take_next(&mut screen);

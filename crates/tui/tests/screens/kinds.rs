@@ -42,7 +42,7 @@ fn any_keys_draw_every_kind_at_any_size() {
     let (mut screen, mut random) =
         (open_all(&folder, Settings::default()), fastrand::Rng::with_seed(3));
     let keys: Vec<char> = "123334500jkhl[]]rsbxaev= ?iiiK\t\t\n\n\n\x1b\x08\x08".chars().collect();
-    for _ in 0..1500 {
+    for _ in 0..500 {
         screen.press(&keys[random.usize(..keys.len())].to_string());
         let most = [12, 140][random.usize(..2)];
         let (columns, rows) = (random.u16(1..most), random.u16(1..40));

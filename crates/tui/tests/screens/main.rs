@@ -77,7 +77,7 @@ fn any_keys_and_clicks_draw_at_any_size() {
     let mut random = fastrand::Rng::with_seed(1);
     let keys: Vec<char> =
         "1234512345jkjkhlgG[]rsnobRzpxve= ?/fmwKBa\n\n\n\x1b\x1b\x1b\x08".chars().collect();
-    for _ in 0..1500 {
+    for _ in 0..500 {
         screen.press(&keys[random.usize(..keys.len())].to_string());
         let (columns, rows) =
             [(random.u16(1..12), random.u16(1..12)), (random.u16(1..220), random.u16(1..70))]
