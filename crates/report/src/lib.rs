@@ -38,8 +38,8 @@
 //! | leakage tests | [`leakage::summary`], [`plot::t_curves`] | [`leakage::TraceFile`] |
 //! | profiles | the tables in [`profile`] | [`profile::folded`], [`profile::callgrind`] |
 //!
-//! A figure that is only a lower bound, or a check that was only partial, has a mark on its row
-//! ([`marks_of`]) and a note below the table. [`results_table`] chooses the columns that suit the
+//! A figure that is only a lower bound, or a check that was only partial, says so on its row
+//! ([`caveats_of`], or [`marks_of`] in one character each) and in a note below the table. [`results_table`] chooses the columns that suit the
 //! kinds of its rows, and [`results_table_of`] takes any list of [`Field`]s.
 
 mod table;
@@ -58,7 +58,7 @@ pub use avr::{
     data::data_table,
     devices,
     fields::Field,
-    marks::of as marks_of,
+    marks::{caveats_of, of as marks_of},
     overview::{by_algorithm, overview},
     plot, profile,
     proof::{describe_proof, proof_table},

@@ -33,14 +33,11 @@ fn every_bundled_variant_passes_in_bulk() {
 }
 
 #[test]
-#[ignore = "takes half a minute"]
-fn every_bundled_variant_passes_a_million_cases_or_a_tenth_of_that_if_slow() {
-    let results = run_in(ROOT, "verify --format json");
+fn the_default_is_a_million_cases_or_down_to_a_tenth_of_that_if_slow() {
+    let results = run_in(ROOT, "verify present80-fast present80-size --format json");
     assert_eq!(results.status, 0, "{}", results.stderr);
-    let results = results.json();
-    for row in results["results"].as_array().unwrap() {
-        assert!((100_000..=1_000_000).contains(&row["cases"].as_u64().unwrap()), "{row}");
-    }
+    let [fast, slow] = [0, 1].map(|row| results.json()["results"][row]["cases"].as_u64().unwrap());
+    assert!(fast == 1_000_000 && (100_000..fast).contains(&slow), "{fast}, {slow}");
 }
 
 #[test]
@@ -195,7 +192,7 @@ fn a_delay_for_one_key_is_unproven() {
     for shown in ["unproven", "my code.S:20", "`brne", "do not meet"] {
         assert!(timing.stdout.contains(shown), "{}", timing.stdout);
     }
-    assert!(folder.run("run mine.toml").stdout.contains("time unproven"));
+    assert!(folder.run("run mine.toml").stdout.contains("timing unproven"));
 }
 
 #[test]

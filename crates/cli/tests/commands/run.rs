@@ -53,7 +53,7 @@ fn constant_time_is_not_claimed_of_a_row_that_varies_and_a_caveat_is_never_dropp
         let folder = toy(&format!("name = '{name}'\n{TOY_ROUTINE}"), &varying);
         let table = folder.run("run toy.toml").success();
         assert!(!table.contains("proved"), "{table}");
-        assert!(table.replace("\n ", "").contains("vectors only, time varies"), "{table}");
+        assert!(table.replace("\n ", "").contains("time varies, vectors only"), "{table}");
         assert!(table.contains("present-bench profile toy.toml "), "{table}");
     }
 }
@@ -61,7 +61,7 @@ fn constant_time_is_not_claimed_of_a_row_that_varies_and_a_caveat_is_never_dropp
 #[test]
 fn a_message_that_is_too_long_for_its_device_moves_to_a_larger_one() {
     let run =
-        |more: &str| Folder::new().run(&format!("{more} chacha20-fast --bytes 300 --format json"));
+        |more: &str| Folder::new().run(&format!("{more} chacha20-fast --bytes 192 --format json"));
     let row = &run("run").json()["results"][0];
     assert_eq!((&row["device"], &row["moved_for_room"]), (&"attiny85".into(), &true.into()));
     assert_eq!(run("run --device attiny25").json()["results"], serde_json::json!([]));

@@ -58,7 +58,7 @@ fn cycles_that_go_by_length_are_no_timing_leak() {
         "{wide}"
     );
     let leaky = three_kinds().with("sum.S", SUM.replace("nop", "sbrc r0, 7\n lpm"));
-    assert!(line(&leaky.run("run add.toml").success(), "add ").ends_with("time varies"));
+    assert!(line(&leaky.run("run add.toml").success(), "add ").contains("time varies"));
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn a_row_over_its_budget_keeps_its_figures_and_fails_the_run() {
     with(30).run("run add.toml").success();
     let output = with(29).run("run add.toml");
     output.assert_says(1, "error: add: it takes 30 cycles, and its budget is 29");
-    assert_eq!(line(&output.stdout, "add "), "add 30 16 5 vectors only, over budget");
+    assert_eq!(line(&output.stdout, "add "), "add 30 16 5 OVER BUDGET, vectors only");
 }
 
 #[test]

@@ -213,7 +213,7 @@ impl Overview<'_> {
 
     /// What qualifies its figures. A caveat that does not fit goes to `overflow`.
     fn remark(&self, row: &Measurement, room: usize, overflow: &mut Vec<String>) -> String {
-        let (paper, caveats) = (self.paper(row), marks::caveat_words(row, self.results));
+        let (paper, caveats) = (self.paper(row), marks::caveats_of(row).into_iter().map(|it| it.0));
         let needed = Vec::from_iter(paper.iter().map(String::as_str).chain(caveats)).join(", ");
         let blocks = share(row, self.results);
         let at_once = (blocks > 1).then(|| format!("{blocks} at once"));

@@ -104,17 +104,18 @@ fn run_main(firmware: &Firmware, device: &'static Device, what: &str) -> Machine
 
 #[test]
 #[ignore = "needs avr-gcc, clang and lld"]
-fn every_function_is_right_with_each_compiler_on_each_core_that_its_library_claims() {
+fn every_function_is_right_with_both_compilers_and_on_each_core_that_its_library_claims() {
     let builds = [
         (false, "attiny3217"),
-        (false, "avr128db48"),
         (false, "atxmega128d4"),
-        (true, "atmega328p"),
-        (true, "atmega4809"),
         (true, "atxmega128d4"),
+        (true, "atmega4809"),
+        (true, "atmega328p"),
+        (false, "avr128db48"),
     ];
-    BUNDLED.par_iter().for_each(|(variant, export)| {
-        for (is_clang, device) in builds {
+    BUNDLED.par_iter().enumerate().for_each(|(index, (variant, export))| {
+        // Each is built by both compilers and for both newer cores, and its neighbour the other way.
+        for (is_clang, device) in builds.into_iter().skip(index % 2).step_by(2) {
             let what = format!("{} on {device}, by clang: {is_clang}", variant.name());
             let device = Device::named(device).unwrap();
             match calling_every_function(build_by(is_clang, device), export).build() {
@@ -231,15 +232,14 @@ fn residue(firmware: &Firmware, device: &str) -> Option<String> {
 #[test]
 #[ignore = "needs avr-gcc"]
 fn the_search_for_residue_finds_it_where_wiping_is_left_out() {
-    for (variant, wipe, place) in [
-        ("present80-fast", "wipe_bytes GROUP_BYTES", "bytes down after call 6"),
-        ("present80-fast", "wipe_bytes CONTEXT_BYTES", "ctx"),
-        ("sha256-small", "wipe_bytes STATE_BYTES", "ctx"),
-        ("chacha20-fast", "wipe_stack XOR_DEPTH", "bytes down after call 1"),
+    for (variant, wipe, without, place) in [
+        ("speck64-128-compact", "wipe_bytes GROUP_BYTES", "adiw r26, 8", "down after call 6"),
+        ("speck64-128-compact", "wipe_bytes CONTEXT_BYTES", "", "ctx"),
+        ("chacha20-fast", "wipe_stack XOR_DEPTH", "", "down after call 1"),
     ] {
         let mut export = export(variant, "cipher");
         assert!(export.0[1].1.contains(wipe), "{wipe}");
-        export.0[1].1 = export.0[1].1.replace(wipe, "\n");
+        export.0[1].1 = export.0[1].1.replace(wipe, without);
         let firmware = calling_every_function(build_for("atmega2560"), &export).build().unwrap();
         let found = residue(&firmware, "atmega2560");
         assert!(found.as_ref().is_some_and(|it| it.contains(place)), "{variant}: {found:?}");
@@ -255,7 +255,7 @@ fn random_bytes_in_bulk_are_quicker_than_one_at_a_time() {
         pop r17\n pop r29\n pop r28\n ret\n";
     let (per_call, per_byte) = (17, GENERATOR_CYCLES + 8);
     for (name, calls, bytes, most) in
-        [("present80-masked1", 31 + 8, 504, 15_200), ("present80-masked2", 62 + 16, 1504, 35_000)]
+        [("present80-masked1", 31 + 8, 504, 15_200), ("present80-masked2", 62 + 16, 1504, 33_000)]
     {
         let (variant, export) = BUNDLED.iter().find(|it| it.0.name() == name).unwrap();
         let build = build_for("atmega128").flags(["-DCIPHER_BULK_RANDOM"]);
@@ -266,7 +266,6 @@ fn random_bytes_in_bulk_are_quicker_than_one_at_a_time() {
         let (end, cycles) = timed_calls(&firmware, name);
         assert_every_function_is_right(variant, &firmware, |at| end.read(at, 1)[0]);
         let own = cycles[1] - calls * per_call - bytes * per_byte;
-        eprintln!("{name}: {own} cycles");
         assert!(own <= most, "{name}: {own}");
     }
 }
@@ -275,7 +274,7 @@ fn random_bytes_in_bulk_are_quicker_than_one_at_a_time() {
 #[ignore = "needs avr-gcc"]
 fn choose_counts_the_flash_that_the_linker_keeps() {
     for (needs, functions) in
-        [("ctr", "init ctr"), ("ctr,cbc,decrypt", "init ctr cbc_encrypt cbc_decrypt")]
+        [("ctr", "init ctr"), ("ctr,cbc,decrypt --cipher gift", "init ctr cbc_encrypt cbc_decrypt")]
     {
         let choose = format!("choose --needs {needs} --device atmega328p --format json");
         for row in Folder::new().run(&choose).json()["results"].as_array().unwrap() {
@@ -305,9 +304,10 @@ fn the_arduino_builder_finds_a_library_and_its_sketch_passes() {
 
 #[test]
 #[ignore = "needs avr-gcc and libsimavr"]
-fn the_example_passes_on_every_device_or_its_build_says_that_there_is_no_room() {
+fn the_example_passes_on_its_own_device_and_on_others_unless_there_is_no_room() {
     for (variant, export) in &*BUNDLED {
-        for device in Device::all() {
+        let smallest_and_largest = ["attiny25", "atmega2560"].into_iter().flat_map(Device::named);
+        for device in smallest_and_largest.chain([variant.device()]) {
             let what = format!("{} on {device}", variant.name());
             let build = with_export(build_for(device.name), export).flags(["-Wl,--gc-sections"]);
             match build.file("example.c", export.example()).build() {

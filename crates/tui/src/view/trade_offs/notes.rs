@@ -1,6 +1,6 @@
 //! What there is to know about a row beyond its figures, in words.
 
-use workbench::{KeySchedule, Kind, Measurement, Phase, Reference, TimingVerdict};
+use workbench::{KeySchedule, Kind, Measurement, Phase, TimingVerdict};
 
 use crate::build::NoFigures;
 use crate::column::Column;
@@ -27,44 +27,27 @@ fn notes(row: &Measurement, rows: &[Row<'_>]) -> Vec<(String, String)> {
             && figures().all(|it| it >= column.of(row))
             && figures().any(|it| it > column.of(row))
     };
-    let varies = row.timing == TimingVerdict::Varies
-        || row.kind == Kind::Block && row.cycles_range.is_some();
-    let is_exact = row.flash.exact && row.sram.exact;
     let schedule = if row.kind == Kind::Block { "key schedule" } else { "setup" };
-    let (reference, blocks) = (row.checked.against, format!("{} blocks", row.blocks));
-    let notes = [
-        (!row.over_budget.is_empty(), "OVER BUDGET", ""),
-        (!row.warnings.is_empty(), "has warnings", ""),
-        (row.cycles_are_a_lower_bound, "may be slower", "a chip may take more cycles"),
-        (!is_exact, "may be larger", "it may reach more bytes than are counted"),
-        (varies, "time varies", "its time depends on the input, and the most seen is shown"),
-        (row.timing == TimingVerdict::Unproven, "timing unproven", "constant time is unproven"),
-        (reference == Reference::Vectors, "vectors only", "checked only against its own vectors"),
-        (reference == Reference::SameAs, "", "checked against its config's `same_as`"),
+    let (blocks, apart) = (
+        format!("{} blocks", row.blocks),
+        format!("the {schedule} runs once, and is counted apart"),
+    );
+    let others = [
         (is_least(Column::Cycles), "fastest", ""),
         (is_least(Column::Flash), "smallest", ""),
-        (row.published.is_some(), "from a paper", ""),
+        (row.cite.is_some(), "from a paper", ""),
         (row.shares > 1, "masked", &format!("masked, in {} shares", row.shares)),
         (row.kind == Kind::Block && row.blocks > 1, &blocks, ""),
         (row.timing == TimingVerdict::Constant, "", "proved constant-time"),
-        (
-            row.key_schedule == KeySchedule::Setup,
-            "",
-            &format!("the {schedule} runs once, and is counted apart"),
-        ),
-        (
-            row.key_schedule == KeySchedule::External,
-            &format!("no {schedule}"),
-            &format!("the {schedule} runs elsewhere, and is not counted"),
-        ),
-        (row.sliced_by_harness, "slicing not counted", "slicing its operands is not counted"),
-        (row.random_bytes.is_some(), "", "its random generator's time is not counted"),
+        (row.key_schedule == KeySchedule::Setup, "", &apart),
     ];
-    notes
-        .into_iter()
-        .filter(|it| it.0)
-        .map(|(_, word, phrase)| (word.into(), phrase.into()))
-        .collect()
+    let others = others.into_iter().filter(|it| it.0).map(|it| (it.1, it.2));
+    // The details give a budget's and a warning's own words.
+    let is_told_apart = |word| ["OVER BUDGET", "has warnings"].contains(&word);
+    let doubts = report::caveats_of(row).into_iter();
+    let doubts =
+        doubts.map(|(word, meaning)| (word, if is_told_apart(word) { "" } else { meaning }));
+    doubts.chain(others).map(|(word, phrase)| (word.into(), phrase.into())).collect()
 }
 
 fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
