@@ -1,7 +1,7 @@
 //! A byte that may depend on the inputs, as the instruction semantics compute with it.
 
 use std::cell::RefCell;
-use std::ops::{BitAnd, BitOr, BitXor, Not};
+use std::ops::Not;
 
 use super::operation::Operation::{self, Add, And, Borrow, Carry, MulHigh, MulLow, Or, Sub, Xor};
 use super::{Graph, Term};
@@ -79,24 +79,7 @@ fn noted<'g>(
     results.into()
 }
 
-macro_rules! bitwise {
-    ($($name:ident $method:ident $operation:ident;)*) => {$(
-        impl $name for Value<'_> {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                self.with($operation, other)
-            }
-        }
-    )*};
-}
-
-bitwise! {
-    BitAnd bitand And;
-    BitOr bitor Or;
-    BitXor bitxor Xor;
-}
+crate::semantics::bitwise!(Value<'_>);
 
 impl Not for Value<'_> {
     type Output = Self;

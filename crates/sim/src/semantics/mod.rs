@@ -15,7 +15,7 @@ use isa::{Device, Flag, WordAddress};
 pub(crate) use self::execute::execute;
 pub(crate) use self::flags::LazyFlags;
 pub(crate) use self::transfer::enter_interrupt;
-pub(crate) use self::value::{Byte, join};
+pub(crate) use self::value::{Byte, bitwise, join};
 use crate::op::Op;
 
 pub(crate) type Outcome<C> = Result<(), <C as Core>::Trap>;

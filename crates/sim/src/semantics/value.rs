@@ -91,3 +91,21 @@ impl Byte for u8 {
 pub(crate) fn join([low, middle, high]: [u8; 3]) -> u32 {
     u32::from(low) | u32::from(middle) << 8 | u32::from(high) << 16
 }
+
+/// Gives an engine's byte the operators `&`, `|` and `^`, as its own `with(And, other)` and so on.
+macro_rules! bitwise {
+    ($byte:ty) => {
+        $crate::semantics::bitwise!($byte: BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor);
+    };
+    ($byte:ty: $($name:ident $method:ident $operation:ident),*) => {$(
+        impl std::ops::$name for $byte {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                self.with($operation, other)
+            }
+        }
+    )*};
+}
+pub(crate) use bitwise;

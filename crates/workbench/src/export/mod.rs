@@ -1,7 +1,7 @@
 //! A variant as a C library.
 //!
-//! For a block cipher, `route` works out how C's arguments reach the variant's operands, and `emit`
-//! writes that as glue; `message` does both for the other kinds. `residue` finds how much stack the
+//! `block` writes a block cipher's glue: `route` works out how C's arguments reach its operands, and
+//! `emit` writes that out. `message` does the same for the other kinds. `residue` finds how much stack the
 //! glue must wipe. `core` makes the variant's own source stand alone, and `library` joins the two with
 //! the `templates`. `exercise` runs the result on the simulator, a `job` at a time, for `portability`
 //! and for the header's figures. A `port` is all that for one `family` of chips, and the files hold
@@ -10,6 +10,7 @@
 //! A program that cannot be exported can still be measured through the same glue: it is then
 //! `resident`, and `ending` makes its routines return.
 
+mod block;
 mod core;
 mod emit;
 mod ending;
@@ -18,6 +19,7 @@ mod family;
 mod job;
 mod library;
 mod message;
+mod moves;
 mod obstacle;
 mod port;
 mod portability;

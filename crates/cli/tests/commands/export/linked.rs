@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use image::Flash;
-use isa::{ByteAddress, Device, Feature, Reg};
+use isa::{Device, Feature, Reg};
 use peers::{End, Firmware, Gcc, Simavr};
 use rayon::prelude::*;
 use sim::{Limits, Machine, Program};
@@ -11,6 +11,7 @@ use workbench::{Kind, Variant};
 
 use super::answers::expected_runs;
 use super::masked::{GENERATOR, GENERATOR_CYCLES};
+use super::residue::residue;
 use crate::bundled::avr_gcc::bundled_variants;
 use crate::support::Folder;
 
@@ -20,7 +21,7 @@ const CLUTTER: &str = ".section .progmem.gcc_clutter,\"a\"\n.space 77\n.section 
     #ifdef INTERRUPTS\n.section .progmem.data,\"a\"\n.space 70000\n#endif\n";
 
 /// The files of an export, each with its text.
-struct Export(Vec<(String, String)>);
+pub struct Export(pub Vec<(String, String)>);
 
 /// Every bundled variant, exported once with the prefix `cipher`.
 static BUNDLED: LazyLock<Vec<(Variant, Export)>> = LazyLock::new(|| {
@@ -31,7 +32,7 @@ static BUNDLED: LazyLock<Vec<(Variant, Export)>> = LazyLock::new(|| {
     bundled_variants().into_iter().map(exported).collect()
 });
 
-fn export(variant: &str, prefix: &str) -> Export {
+pub fn export(variant: &str, prefix: &str) -> Export {
     let folder = Folder::new();
     folder.run(&format!("export {variant} --out . --prefix {prefix}")).success();
     let names = [".h", ".S", "_core.S", "_example.c"].map(|ending| format!("{prefix}{ending}"));
@@ -49,7 +50,7 @@ fn with_export(build: Gcc, export: &Export) -> Gcc {
     export.0[..3].iter().fold(build, |build, (name, text)| build.file(name, text))
 }
 
-fn build_for(device: &str) -> Gcc {
+pub fn build_for(device: &str) -> Gcc {
     Gcc::new(device).flags(["-Os", "-Wall", "-Wextra", "-Werror"]).file("exit.S", STOP_AT_EXIT)
 }
 
@@ -176,7 +177,7 @@ fn every_function_of_every_variant_is_right_and_takes_the_c_call_cycles() {
     }
 }
 
-fn calling_every_function(build: Gcc, export: &Export) -> Gcc {
+pub fn calling_every_function(build: Gcc, export: &Export) -> Gcc {
     let build = build.file("main.c", include_str!("every_function.c"));
     let build = build.file("probe.S", include_str!("probe.S")).file("generator.S", GENERATOR);
     with_export(build, export).flags(["-Wl,-u,r1_seen,-u,seed"])
@@ -190,60 +191,6 @@ fn timed_calls(firmware: &Firmware, what: &str) -> (End, Vec<u64>) {
     let (end, icall_cycles) = (run_to_exit(run, what), 3);
     let calls = end.visits.chunks(2).map(|it| it[1].cycles - it[0].cycles - icall_cycles).collect();
     (end, calls)
-}
-
-/// Where every_function.c leaves anything that depends on its keys or data: in the free stack after
-/// a call, or in the variables after the last. The program's own data is passed over.
-fn residue(firmware: &Firmware, device: &str) -> Option<String> {
-    let device = Device::named(device).unwrap();
-    let run_to = |machine: &mut Machine, name| {
-        let mut limits = Limits::default();
-        limits.until = Some(ByteAddress(firmware.address(name)));
-        machine.run(&limits).unwrap() == sim::Stop::Until
-    };
-    let at = |name| firmware.address(name) as u16;
-    let mut machines = [0, 0x55].map(|seed| {
-        let mut machine = Machine::new(&Program::new(&Flash::from_bytes(&firmware.flash), device));
-        run_to(&mut machine, "main");
-        machine.write(at("seed"), seed).unwrap();
-        machine
-    });
-    let differs = |[a, b]: &[Machine; 2], address| a.read(address).ok() != b.read(address).ok();
-    let mut calls = 0;
-    while machines.each_mut().map(|it| run_to(it, "probe_calls") && run_to(it, "probe_returned"))[0]
-    {
-        calls += 1;
-        if let Some(address) = (at("_end")..=machines[0].sp()).find(|&it| differs(&machines, it)) {
-            return Some(format!("{} bytes down after call {calls}", machines[0].sp() - address));
-        }
-    }
-    let symbols = firmware.symbols.keys().filter(|it| firmware.address(it) >> 16 == 0x80);
-    let owner = |address| {
-        symbols
-            .clone()
-            .filter(|it| at(it) <= address)
-            .max_by_key(|it| (at(it), !it.starts_with('_')))
-    };
-    let changed = (device.sram_start..at("_end")).filter(|&it| differs(&machines, it));
-    assert!(calls > 2);
-    changed.filter_map(owner).find(|it| !["runs", "key", "seed"].contains(&it.as_str())).cloned()
-}
-
-#[test]
-#[ignore = "needs avr-gcc"]
-fn the_search_for_residue_finds_it_where_wiping_is_left_out() {
-    for (variant, wipe, without, place) in [
-        ("speck64-128-compact", "wipe_bytes GROUP_BYTES", "adiw r26, 8", "down after call 6"),
-        ("speck64-128-compact", "wipe_bytes CONTEXT_BYTES", "", "ctx"),
-        ("chacha20-fast", "wipe_stack XOR_DEPTH", "", "down after call 1"),
-    ] {
-        let mut export = export(variant, "cipher");
-        assert!(export.0[1].1.contains(wipe), "{wipe}");
-        export.0[1].1 = export.0[1].1.replace(wipe, without);
-        let firmware = calling_every_function(build_for("atmega2560"), &export).build().unwrap();
-        let found = residue(&firmware, "atmega2560");
-        assert!(found.as_ref().is_some_and(|it| it.contains(place)), "{variant}: {found:?}");
-    }
 }
 
 #[test]

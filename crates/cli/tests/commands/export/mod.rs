@@ -5,6 +5,7 @@ pub mod cores;
 mod linked;
 mod masked;
 mod messages;
+mod residue;
 
 use crate::support::{Folder, TOY_ROUTINE, TOY_SOURCE, assert_snapshot, toy};
 

@@ -4,7 +4,7 @@
 //! that nothing reads costs no time, not even in Cranelift.
 
 use std::cell::RefCell;
-use std::ops::{BitAnd, BitOr, BitXor, Not};
+use std::ops::Not;
 
 use rustc_hash::FxHashMap;
 
@@ -253,23 +253,7 @@ impl Operation {
     }
 }
 
-macro_rules! bitwise {
-    ($($name:ident $method:ident $operation:ident;)*) => {$(
-        impl $name for Value<'_> {
-            type Output = Self;
-
-            fn $method(self, other: Self) -> Self {
-                self.with($operation, other)
-            }
-        }
-    )*};
-}
-
-bitwise! {
-    BitAnd bitand And;
-    BitOr bitor Or;
-    BitXor bitxor Xor;
-}
+crate::semantics::bitwise!(Value<'_>);
 
 impl Not for Value<'_> {
     type Output = Self;
