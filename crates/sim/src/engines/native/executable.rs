@@ -53,11 +53,21 @@ impl Executable {
     pub fn new(host: OwnedTargetIsa, function: Function) -> Option<Self> {
         let mut module = JITModule::new(JITBuilder::with_isa(host, default_libcall_names()));
         let id = module.declare_anonymous_function(&function.signature).ok()?;
-        module.define_function(id, &mut Context::for_function(function)).ok()?;
+        let mut context = Context::for_function(function);
+        module.define_function(id, &mut context).ok()?;
         module.finalize_definitions().ok()?;
+        let start = module.get_finalized_function(id);
+        // Apple's cores may have cached older code from this address, and Cranelift does not flush it.
+        #[cfg(all(target_os = "macos", target_arch = "aarch64"))]
+        {
+            unsafe extern "C" {
+                fn sys_icache_invalidate(start: *const u8, length: usize);
+            }
+            // SAFETY: those bytes are the function's.
+            unsafe { sys_icache_invalidate(start, context.compiled_code()?.code_buffer().len()) };
+        }
         // SAFETY: it has this signature, in the host's C convention.
-        let entry =
-            unsafe { std::mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) };
+        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(start) };
         Some(Self { entry, module: Some(AssertUnwindSafe(module)) })
     }
 

@@ -53,6 +53,9 @@ fn host() -> Option<OwnedTargetIsa> {
     settings.set("opt_level", "none").ok()?;
     settings.set("enable_verifier", "false").ok()?;
     settings.set("unwind_info", "false").ok()?;
+    // Windows grows a stack by one page at a time, so a larger frame must touch each in turn.
+    settings.set("enable_probestack", "true").ok()?;
+    settings.set("probestack_strategy", "inline").ok()?;
     cranelift_native::builder().ok()?.finish(settings::Flags::new(settings)).ok()
 }
 
