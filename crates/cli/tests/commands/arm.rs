@@ -1,7 +1,6 @@
 //! `arm`. Figures depend on the compiler, so only the manual pins them, for the one that it names.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -44,11 +43,13 @@ fn run_with_tools_in(folder: &Folder, rest: &str, arguments: &str) -> Output {
 }
 
 /// Runs it with a compiler that first runs `script` in the build's folder.
+#[cfg(unix)]
 fn run_with_before_gcc(script: &str, arguments: &str) -> Output {
     let name = "arm-none-eabi-gcc";
     let script = format!("#!/bin/sh\n{script}\nPATH=${{PATH#*:}} exec {name} \"$@\"\n");
     let folder = Folder::new().with(name, script);
-    fs::set_permissions(folder.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    fs::set_permissions(folder.path(name), std::os::unix::fs::PermissionsExt::from_mode(0o755))
+        .unwrap();
     run_with_tools_in(&folder, &format!(":{}", std::env::var("PATH").unwrap()), arguments)
 }
 
@@ -135,6 +136,7 @@ fn ctr_16_on_the_m0plus_is_under_the_papers_cycles_and_bytes() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs arm-none-eabi-gcc and qemu-arm"]
 fn a_wrong_build_gets_no_figures() {
     let plant = "[ -f present_layers.h ] && sed -i s/0x3333/0x3331/ present_layers.h";
@@ -148,6 +150,7 @@ fn a_wrong_build_gets_no_figures() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs arm-none-eabi-gcc and qemu-arm"]
 fn a_compiler_that_fails_is_quoted() {
     let output = run_with_before_gcc("echo '#error planted' >> present.c", ONE_ROW);

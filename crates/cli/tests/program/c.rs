@@ -1,13 +1,12 @@
 //! C sources as a program.
 
 use std::fs;
-use std::process::Command;
 
 use peers::Gcc;
 use serde_json::Value;
 
+use crate::support::Folder;
 use crate::support::screen::{assert_lacks, assert_shows, open};
-use crate::support::{Folder, Output};
 
 const CRC: &str = include_str!("../../../../docs/tutorial/crc.c");
 const CRC_ROUTINE: &str = "function.call = 'crc = crc16(data, u8 len(data))'\n\
@@ -31,12 +30,13 @@ fn rows(folder: &Folder) -> Value {
     output.json()["results"].clone()
 }
 
-fn run_with(folder: &Folder, variables: &[(&str, &str)]) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_present-bench"));
+#[cfg(unix)]
+fn run_with(folder: &Folder, variables: &[(&str, &str)]) -> crate::support::Output {
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_present-bench"));
     command.args(["run", "a.toml"]).current_dir(folder.path("")).envs(variables.iter().copied());
     let output = command.output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-    Output { status: output.status.code().unwrap(), stdout, stderr }
+    crate::support::Output { status: output.status.code().unwrap(), stdout, stderr }
 }
 
 /// Adds programs that note their arguments in the file `marker`, and then do `rest`.
