@@ -6,7 +6,7 @@ use std::iter;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use image::{Files, SourceFile, SourceLine, text, without_dots};
+use image::{Files, SourceFile, SourceLine, text, with_slashes, without_dots};
 
 use crate::origin::{CallId, Line, Origin};
 use crate::remedy::Remedy;
@@ -71,7 +71,7 @@ impl<'a> Sources<'a> {
         let near = root.into_iter().chain(own_folder).map(|folder| (folder, 0));
         let listed = self.include_dirs.iter().map(PathBuf::as_path).zip(1..).skip(skipped);
         for (folder, folders_searched) in near.chain(listed) {
-            let path = folder.join(name);
+            let path = with_slashes(folder.join(name));
             if let Some(file) = self.open_if_present(&path)? {
                 return Ok(Some(Found { file, path, folders_searched }));
             }

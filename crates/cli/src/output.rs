@@ -129,7 +129,6 @@ pub fn write_files(files: &[(PathBuf, String)]) -> anyhow::Result<()> {
         drafts.push(draft);
     }
     Draft::finish_all(drafts)?;
-    files
-        .iter()
-        .try_for_each(|(path, _)| print(&format!("{}\n", printable(&path.to_string_lossy()))))
+    let mut paths = files.iter().map(|(path, _)| image::with_slashes(path.clone()));
+    paths.try_for_each(|path| print(&format!("{}\n", printable(&path.to_string_lossy()))))
 }

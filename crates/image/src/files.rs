@@ -84,7 +84,16 @@ pub fn without_dots(path: &Path) -> PathBuf {
             other => resolved.push(other),
         }
     }
-    resolved
+    with_slashes(resolved)
+}
+
+/// `path` with `/` between its parts, so that it reads the same on every host.
+pub fn with_slashes(path: PathBuf) -> PathBuf {
+    match path.to_str() {
+        // Windows takes either separator, but for a path that starts like this.
+        Some(text) if cfg!(windows) && !text.starts_with(r"\\?\") => text.replace('\\', "/").into(),
+        _ => path,
+    }
 }
 
 #[cfg(test)]
@@ -96,6 +105,12 @@ mod tests {
         let files = MemoryFiles::default().with("asm/a.S", "nop");
         assert_eq!(files.read(Path::new("configs/../asm/./a.S")).unwrap(), b"nop");
         assert!(files.read(Path::new("../asm/a.S")).is_err());
+    }
+
+    #[test]
+    fn a_path_is_shown_with_slashes() {
+        assert_eq!(without_dots(&Path::new("asm").join("a.S")).to_str(), Some("asm/a.S"));
+        assert_eq!(with_slashes(r"\\?\C:\a.S".into()).to_str(), Some(r"\\?\C:\a.S"));
     }
 
     #[test]

@@ -281,7 +281,7 @@ pub struct SourceFile {
 impl SourceFile {
     /// The file at `path`, which holds `text`.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
-        Self { path: path.into(), text: text.into() }
+        Self { path: crate::with_slashes(path.into()), text: text.into() }
     }
 }
 

@@ -61,7 +61,7 @@ pub mod intel_hex;
 pub mod suggest;
 pub mod text;
 
-pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, without_dots};
+pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, with_slashes, without_dots};
 pub use flash::Flash;
 pub use image::{
     Content, DataInitialiser, Image, Section, SourceFile, SourceLine, Space, Span, Symbol,

@@ -69,14 +69,5 @@ fn next_step(config: &FirstConfig, path: &Path) -> String {
 
 /// A path as it must be typed to reach `run` unchanged.
 fn as_typed(path: &str) -> String {
-    let path = if path.starts_with('-') { &format!("./{path}") } else { path };
-    let is_plain =
-        |c: char| c.is_alphanumeric() || "_+=:,./-".contains(c) || std::path::is_separator(c);
-    if path.chars().all(is_plain) {
-        path.to_owned()
-    } else if cfg!(windows) || path.chars().all(|c| is_plain(c) || c == ' ') {
-        format!("\"{path}\"")
-    } else {
-        format!("'{}'", path.replace('\'', r"'\''"))
-    }
+    image::text::shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.into() })
 }

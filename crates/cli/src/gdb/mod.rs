@@ -16,7 +16,7 @@ use gdbstub::common::Signal;
 use gdbstub::stub::state_machine::GdbStubStateMachine as Stub;
 use gdbstub::stub::{DisconnectReason, GdbStub, GdbStubError};
 use image::elf;
-use image::text::printable;
+use image::text::{printable, shell_word};
 use workbench::debug::Debuggee;
 use workbench::program::Exec;
 
@@ -55,7 +55,7 @@ fn accept(port: u16, program: &Path) -> anyhow::Result<Link> {
         listener => listener.context("cannot listen on that port")?,
     };
     let address = listener.local_addr()?;
-    let attach = format!("avr-gdb -ex 'target remote {address}'{}", symbols_argument(program));
+    let attach = format!("avr-gdb -ex \"target remote {address}\"{}", symbols_argument(program));
     let notice = format!("listening for GDB on {address}\nattach with: {}\n", printable(&attach));
     // In one write, so that a script which waits for the port never reads half of it.
     _ = io::stderr().write_all(notice.as_bytes());
@@ -68,12 +68,7 @@ fn symbols_argument(program: &Path) -> String {
     if !(program.is_file() && fs::read(program).is_ok_and(|bytes| elf::has_magic(&bytes))) {
         return String::new();
     }
-    let path = program.to_string_lossy();
-    if path.chars().all(|letter| letter.is_alphanumeric() || "/._-".contains(letter)) {
-        format!(" {path}")
-    } else {
-        format!(" '{}'", path.replace('\'', r"'\''"))
-    }
+    format!(" {}", shell_word(&program.to_string_lossy()))
 }
 
 /// Passes GDB's bytes to the stub, and runs the program in between, until one of them leaves.
@@ -122,7 +117,10 @@ fn converse(link: Link, session: &mut Session) -> anyhow::Result<DisconnectReaso
 
 fn lost(error: io::Error) -> anyhow::Error {
     match error.kind() {
-        ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe => {
+        ErrorKind::UnexpectedEof
+        | ErrorKind::ConnectionAborted
+        | ErrorKind::ConnectionReset
+        | ErrorKind::BrokenPipe => {
             anyhow!("GDB closed the connection without `detach` or `kill`")
         }
         _ => anyhow!("the connection to GDB failed: {error}"),

@@ -16,7 +16,7 @@ pub struct Mismatch {
     pub case: u64,
     /// What went wrong, with the key and the input.
     pub error: String,
-    /// The `exec` command that runs the failing call, quoted for a POSIX shell.
+    /// The `exec` command that runs the failing call, quoted for the host's shell.
     pub replay: Option<String>,
 }
 
@@ -94,14 +94,9 @@ fn command(bench: &Bench, Start { call, machine, .. }: &Start<'_>) -> Option<Str
     for run in output.chunk_by(|a, b| a + 1 == *b) {
         flag("--get", format!("{}:{}", location(run[0]), run.len()));
     }
-    Some(words.into_iter().map(quoted).collect::<Vec<_>>().join(" "))
+    Some(words.iter().map(|word| image::text::shell_word(word)).collect::<Vec<_>>().join(" "))
 }
 
 fn location(cell: u16) -> String {
     if cell < 32 { format!("r{cell}") } else { format!("{cell:#06x}") }
-}
-
-fn quoted(word: String) -> String {
-    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "_+=:,./-".contains(c));
-    if is_plain && !word.is_empty() { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

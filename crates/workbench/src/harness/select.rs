@@ -124,7 +124,7 @@ fn configs_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut paths: Vec<PathBuf> = entries
         .iter()
         .filter(is_ours)
-        .map(|entry| entry.path())
+        .map(|entry| image::with_slashes(entry.path()))
         .filter(|path| is_config(path))
         .collect();
     paths.sort_by(|a, b| a.file_stem().cmp(&b.file_stem()));

@@ -181,7 +181,7 @@ fn quoted(text: &str) -> String {
 
 /// The way from `folder` to `path`, or the whole path if they share nothing but the root.
 fn relative(folder: &Path, path: &Path) -> PathBuf {
-    let real = |folder: &Path| Path::new(".").join(folder).canonicalize().ok();
+    let real = |folder: &Path| dunce::canonicalize(Path::new(".").join(folder)).ok();
     // The file itself may be a link, whose own name says what format it is.
     let target = match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => real(parent).map(|parent| parent.join(name)),

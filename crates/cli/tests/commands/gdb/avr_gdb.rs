@@ -165,7 +165,7 @@ fn one_elf_file_serves_both_sides() {
     let firmware = compiler("atmega2560").build().unwrap();
     let folder = Folder::new().with("a.elf", std::fs::read(&firmware.elf).unwrap());
     let exec = "exec a.elf --device atmega2560 --entry main --until add_square";
-    assert!(Server::start(&folder, exec).attach.ends_with("' a.elf"));
+    assert!(Server::start(&folder, exec).attach.ends_with("\" a.elf"));
     let (transcript, ours) = debug(&folder, exec, &firmware, "print first; continue; backtrace");
     assert_in_order(&transcript, &["$1 = 3", "#0  add_square", " in main () at main.c:11"]);
     assert_eq!(ours.success(), folder.run(exec).success());

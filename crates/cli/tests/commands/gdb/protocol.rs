@@ -38,7 +38,7 @@ fn assert_same_as_without_gdb(output: Output, source: &str, flags: &str) {
 #[test]
 fn it_starts_where_exec_starts() {
     let (server, mut gdb) = start(COUNTDOWN, "--entry less --set r1=2a --set 0x60=beef");
-    assert_eq!(server.attach, format!("avr-gdb -ex 'target remote {}'", server.address));
+    assert_eq!(server.attach, format!("avr-gdb -ex \"target remote {}\"", server.address));
     let registers = format!("002a{}005d0110000000", "00".repeat(30));
     gdb.expect(&[("?", "T05"), ("g", &registers), ("m800060,2", "beef"), ("m0,2", "03e0")]);
     assert_eq!(gdb.leave("vKill;1"), "OK");

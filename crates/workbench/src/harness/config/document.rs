@@ -90,7 +90,8 @@ impl Document {
     /// The file that `text` names, from the config's folder.
     pub fn beside(&self, text: &str) -> PathBuf {
         // A config saved on Windows may have backslashes, and must work elsewhere too.
-        self.path.parent().unwrap_or(Path::new("")).join(text.trim().replace('\\', "/"))
+        let name = text.trim().replace('\\', "/");
+        image::with_slashes(self.path.parent().unwrap_or(Path::new("")).join(name))
     }
 
     /// The top of the file, then the top as each `[[variant]]` changes it.

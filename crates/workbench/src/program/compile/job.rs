@@ -247,7 +247,7 @@ impl Job {
             command = Command::new(&self.compiler.1);
             command.args(["--target=avr", "-fno-crash-diagnostics"]);
             // Clang finds avr-libc by itself only where a system's packages put it.
-            let real = self.gcc.canonicalize().unwrap_or_default();
+            let real = dunce::canonicalize(&self.gcc).unwrap_or_default();
             command.arg("-idirafter").arg(real.with_file_name("../avr/include"));
         }
         let applies = |flag: &&str| match flag.strip_prefix("-std=") {

@@ -174,7 +174,7 @@ fn hash(path: &Path, files: &dyn Files) -> Option<[u8; 32]> {
 /// An absolute path from the current folder again, if it leads through that.
 fn as_given(path: &Path) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
-    path.strip_prefix(here).unwrap_or(path).to_owned()
+    image::with_slashes(path.strip_prefix(here).unwrap_or(path).to_owned())
 }
 
 /// As [`as_given`], for each path that starts a word of `text`.
