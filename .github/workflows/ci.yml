@@ -15,14 +15,35 @@ jobs:
     container: rust:1.95-bookworm
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: bash .ci/run
+
+  # The tests that need only Rust. `check` runs them on Linux.
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+      - run: rustup default 1.95
+      - run: cargo test --locked --workspace --no-fail-fast
+
+  hosts:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+      - run: rustup default 1.95
+      - run: bash .ci/hosts
 
   semver:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
       # The tool reads rustdoc's JSON, which changes with Rust.
