@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::support::{Folder, Output, ROOT, assert_snapshot};
 
 /// The quickest run that there is.
+#[cfg(unix)]
 const ONE_ROW: &str = "arm --cpu M0+ --scenario ctr-16 --form plain --key 80";
 
 /// One run of everything, which several tests read.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Folder, TOY, TOY_ROUTINE, TOY_SOURCE, toy};
+use crate::support::{Folder, TOY_ROUTINE, TOY_SOURCE, toy};
 
 #[test]
 fn another_device_is_offered_in_a_way_that_the_command_takes() {
@@ -51,6 +51,8 @@ fn a_wrong_program_gets_no_figures() {
 #[test]
 #[cfg(target_os = "linux")]
 fn many_variants_of_many_vectors_fit_in_little_memory() {
+    use crate::support::TOY;
+
     let vector = "{ key = '0110', plaintext = '2003', ciphertext = '2113' },\n";
     let top = TOY.replace("vectors = [\n", &format!("vectors = [\n{}", vector.repeat(15_000)));
     let variants: String = (0..250).map(|n| format!("[[variant]]\nname = 'v{n}'\n")).collect();
