@@ -73,10 +73,11 @@ fn a_rare_mismatch_is_found_alike_on_any_threads_and_can_be_replayed() {
 
     let [error, replay] =
         ["error", "replay"].map(|field| row["first_mismatch"][field].as_str().unwrap());
-    assert!(found.stderr.contains(replay) && replay.contains("'my code.S'"), "{replay}");
+    assert!(found.stderr.contains(replay) && replay.contains(r#""my code.S""#), "{replay}");
     fs::copy(folder.path("my code.S"), folder.path("mine.S")).unwrap();
-    let again = folder
-        .run(&replay.replace("present-bench ", "").replace("'my code.S'", "mine.S --format json"));
+    let again = folder.run(
+        &replay.replace("present-bench ", "").replace(r#""my code.S""#, "mine.S --format json"),
+    );
     assert!(
         error.contains(&format!("actual   {}", again.json()["get"][0].as_str().unwrap())),
         "{error}"
