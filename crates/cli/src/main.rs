@@ -29,7 +29,7 @@ Try:
   present-bench init mine.S            write a config for your own code
   present-bench run mine.toml          check and measure it";
 
-/// A cycle-exact AVR simulator and benchmark workbench for lightweight ciphers
+/// A cycle-exact AVR simulator, a workbench for AVR code, and a library of cryptography
 #[derive(Parser)]
 #[command(version, after_help = WHAT_TO_TRY, max_term_width = 100)]
 struct Cli {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use image::text::{printable, shell_word};
 use workbench::{Results, Variant};
 
 use crate::arguments::Measuring;
@@ -27,19 +28,17 @@ pub fn after_run(results: &Results, variants: &[Variant], measuring: &Measuring)
         (true, false) => path.into_owned(),
         (true, true) => format!("{path}:{}", variant.name()),
     };
-    // Shells quote in different ways, so a name that needs it is left to the user.
-    let is_plain = name.chars().all(|it| it.is_ascii_alphanumeric() || "_-./:".contains(it));
-    let name = if is_plain && !name.starts_with('-') { &name } else { "VARIANT" };
+    let name = printable(&shell_word(&name)).into_owned();
 
     let profile = (format!("profile {name}"), "where its cycles go");
     let tui = (format!("tui {name}"), "debug it, and rebuild on each save");
     let steps = if is_own {
         vec![profile, tui]
     } else if measuring.selectors.is_empty() {
-        let choose = ("choose --flash 1000 --needs aead".into(), "the best that fits");
+        let choose = ("choose --flash 1000 --needs aead,decrypt".into(), "the best fit");
         vec![
             choose,
-            ("run aes128 --wide".into(), "one algorithm, in detail"),
+            ("run aes128 --wide".into(), "one, in detail"),
             ("tui".into(), "explore them all"),
         ]
     } else {

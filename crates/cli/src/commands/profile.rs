@@ -89,6 +89,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
             Err(error) => return Err(error.into()),
         }
     }
+    ensure!(!profiles.is_empty() || verdict == Verdict::Failed, "there is nothing to profile");
     let page = |index: usize| {
         let inspection: &Inspection = &inspections[index];
         (profile::heading(&profiles[index], inspection.measurement()), inspection.listing())

@@ -72,6 +72,7 @@ fn the_formats_are_pinned() {
     assert_eq!(folder.read("p.folded"), "encrypt 8\nencrypt;rest 7\n");
     assert_snapshot("profile-callgrind", &folder.read("callgrind.out"));
     assert!(folder.read("p.svg").contains("rest (7 cycles"));
+    folder.run("profile toy.toml prince --routine hash").assert_says(2, "nothing to profile");
     folder.run("profile toy.toml --routine decrypt").assert_says(2, "it has no decrypt routine");
 }
 

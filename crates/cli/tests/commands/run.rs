@@ -116,6 +116,8 @@ fn rows_are_sorted_and_limited() {
         names(&format!("{three} --sort Throughput")),
         ["present80-bitcopy", "present80-speed", "present80-size"]
     );
+    let table = Folder::new().run(&format!("{three} --sort flash")).success();
+    assert!(table.lines().all(|line| line.chars().count() <= 80), "{table}");
     assert_eq!(names(&format!("{three} --max-flash 0x400 --max-sram 15")), ["present80-bitcopy"]);
 }
 

@@ -103,6 +103,6 @@ fn every_json_field_of_the_ports_has_its_type() {
 const _: () = {
     use std::panic::{RefUnwindSafe, UnwindSafe};
     const fn keeps_its_auto_traits<T: Send + Sync + UnwindSafe + RefUnwindSafe>() {}
-    keeps_its_auto_traits::<(sim::Machine, sim::Program, sim::Script, sim::Lanes)>();
+    keeps_its_auto_traits::<(sim::Machine, sim::Program, sim::Script, sim::Lanes, sim::Tracer)>();
     keeps_its_auto_traits::<workbench::program::Loaded>();
 };

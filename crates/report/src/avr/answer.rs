@@ -14,10 +14,8 @@ pub fn answer(results: &Results) -> Option<Table> {
     let mut groups = Vec::from_iter(by_algorithm(results).into_iter().map(measured));
     groups.retain(|rows| !rows.is_empty());
     match &groups[..] {
-        [] => None,
-        [rows] => {
-            (rows.len() > 1).then(|| Table { notes: sentences(rows, results), ..Table::default() })
-        }
+        _ if groups.iter().all(|rows| rows.len() < 2) => None,
+        [rows] => Some(Table { notes: sentences(rows, results), ..Table::default() }),
         _ => Some(table(&groups)),
     }
 }
@@ -59,7 +57,9 @@ fn table(groups: &[Vec<&Measurement>]) -> Table {
         columns
             .map(|(index, it)| if index % 2 == 0 { Column::text(it) } else { Column::number(it) }),
     );
-    table.caption = Some("The best of each algorithm".into());
+    let length = groups.iter().find_map(|rows| rows[0].lengths.first());
+    let length = length.map(|it| format!(", with messages of {} bytes", it.bytes));
+    table.caption = Some(format!("The best of each algorithm{}", length.unwrap_or_default()));
     for rows in groups {
         let (fast, small) = (rows[0], smallest(rows).unwrap_or(rows[0]));
         let rate = fast.cycles_per_byte.map(|it| Cell::Decimal(it, 1));

@@ -238,6 +238,10 @@ impl Overview<'_> {
         }));
         let remarks = table.rows.iter().filter_map(|cells| cells.last());
         let is_shown = |words: &str| remarks.clone().any(|it| it.to_string().contains(words));
+        let at_once = match rows().any(|it| it.cycles.transpose.is_some()) {
+            true => "at once: blocks in a call. Cycles are for each, without any transposing.",
+            false => "at once: blocks in a call. Cycles are for each.",
+        };
         let terms = [
             (
                 rows().any(|it| it.cycles.setup.is_some()),
@@ -250,7 +254,7 @@ impl Overview<'_> {
             ),
             (
                 is_shown("at once"),
-                "at once: blocks in a call. Cycles are for each, without any transposing.",
+                at_once,
             ),
         ];
         notes.extend(terms.iter().filter(|it| it.0).map(|it| it.1.to_owned()));

@@ -18,7 +18,7 @@ pub struct Detail {
     pub credits: bool,
     /// Each row's device, if they differ: in a column, or else in a note.
     pub devices: bool,
-    /// Words in place of the marks.
+    /// Words in place of the marks: in a column if the table is a wide one, and else below it.
     pub words: bool,
     /// What shows the papers' sources, such as a flag, for the note on their figures to name.
     pub sources_from: Option<&'static str>,
@@ -127,7 +127,8 @@ impl Layout<'_> {
                 "paper-encrypt paper-decrypt paper-bytes",
                 papers && self.any(|row| self.paper_of(row).is_some()),
             ),
-            (if words { "notes" } else { "marks" }, true),
+            ("notes", words && (parts || credits)),
+            ("marks", !words),
         ];
         groups.into_iter().filter(|group| group.1).flat_map(|group| group.0.split(' ')).collect()
     }
