@@ -13,7 +13,7 @@ use crate::progress::{self, Jobs};
 #[derive(clap::Args)]
 #[command(after_help = PLACES_HELP)]
 pub struct Arguments {
-    /// Intel HEX, ELF, or assembly sources
+    /// Intel HEX, ELF, or sources in assembly or C
     #[arg(value_name = "PROGRAM", required = true)]
     program: Vec<PathBuf>,
     #[command(flatten)]

@@ -6,6 +6,7 @@ use super::{marks, notes};
 use crate::format::{TERMINAL_WIDTH, terminal_width};
 use crate::{Cell, Column, Table};
 
+const PAPER_TITLE: &str = "in the paper";
 const SEE_BELOW: &str = "(below)";
 
 /// The rows by algorithm, in figures that compare, and within 80 columns where their names allow.
@@ -114,7 +115,7 @@ impl Overview<'_> {
                 group.iter().partition(|row| row.measurement().is_some_and(|it| it.cite.is_some()));
             let has_figures =
                 papers.iter().flat_map(|it| it.measurement()).any(|it| self.paper(it).is_some());
-            let title = if has_figures && room > 0 { "in the paper" } else { "" };
+            let title = if has_figures && room >= PAPER_TITLE.len() { PAPER_TITLE } else { "" };
             heading.push(if others.is_empty() { title } else { "" }.into());
             let mut subheading = vec![Cell::from(""); heading.len()];
             (subheading[0], subheading[heading.len() - 1]) =
@@ -144,7 +145,7 @@ impl Overview<'_> {
         let mut cells = vec![Cell::from(name)];
         for (title, figure) in self.columns(first.kind()) {
             let is_used = rows().any(|row| figure(row, self.results) != Cell::Empty);
-            cells.push(if is_used || cells.len() == 1 { title } else { "" }.into());
+            cells.push(if is_used { title } else { "" }.into());
         }
         cells
     }
@@ -220,7 +221,8 @@ impl Overview<'_> {
         let whole = [Some(needed.clone()).filter(|it| !it.is_empty()), at_once];
         let whole = Vec::from_iter(whole.into_iter().flatten()).join(", ");
         [whole, needed.clone()].into_iter().find(|it| it.len() <= room).unwrap_or_else(|| {
-            overflow.push(format!("{}: {needed}", row.variant));
+            let source = if paper.is_some() { "in the paper, " } else { "" };
+            overflow.push(format!("{}: {source}{needed}", row.variant));
             if room > 0 { SEE_BELOW } else { "" }.into()
         })
     }
@@ -252,10 +254,7 @@ impl Overview<'_> {
                 rows().any(|it| self.paper(it).is_some()),
                 "in the paper: its cycles to encrypt a block / its bytes of code and tables.",
             ),
-            (
-                is_shown("at once"),
-                at_once,
-            ),
+            (is_shown("at once"), at_once),
         ];
         notes.extend(terms.iter().filter(|it| it.0).map(|it| it.1.to_owned()));
         notes.extend(marks::caveat_legend(self.results));
