@@ -225,7 +225,7 @@ impl Timing {
 fn prove(script: &Script, acceptance: Option<&Acceptance>) -> Result<Vec<Cycles>, Unproven> {
     // The plain proof is far quicker, and enough unless decryption branches on whether it accepts.
     script.prove_constant_time().or_else(|doubt| {
-        let Acceptance { status, first_run, .. } = acceptance.ok_or(doubt.clone())?;
+        let Acceptance { status, first_run, .. } = acceptance.ok_or(doubt)?;
         let [accepted, _] = script.prove_constant_time_by_status(status, *first_run)?;
         accepted.ok_or(doubt)
     })
