@@ -5,6 +5,7 @@
 ; r23:r22, puts the operands where the cipher wants them, and calls it. For a
 ; masked cipher, r23:r22 points at their shares. Each has a SAVED, the registers
 ; that it changes and C must keep, and a DEPTH, the stack that it leaves state in.
+; The macro wipe_statics zeroes the static buffers that keys and blocks pass through.
 
 ; The cipher works on a group of BLOCKS blocks at a time.
 #define GROUP_BYTES (BLOCKS * BLOCK_BYTES)
@@ -35,11 +36,7 @@ end_function PREFIX_init
 begin_function PREFIX_wipe
     movw r26, r24
     wipe_bytes CONTEXT_BYTES
-#if COPIED_BYTES
-    ldi r26, lo8(scratch + LASTING_BYTES)   ; the glue's own copies of keys and blocks
-    ldi r27, hi8(scratch + LASTING_BYTES)
-    wipe_bytes COPIED_BYTES
-#endif
+    wipe_statics
     ret
 end_function PREFIX_wipe
 

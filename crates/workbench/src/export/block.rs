@@ -73,6 +73,12 @@ pub(super) fn operands(
         let (name, route) = (direction.name(), router.route(direction, &steps, OperandId::BLOCK)?);
         text += &operand_macro(&format!("{name}_group"), &name.to_uppercase(), &route, written);
     }
+    text += "\n.macro wipe_statics\n";
+    for (address, bytes) in router.secret_statics()? {
+        _ = writeln!(text, "    ldi r26, lo8({address})\n    ldi r27, hi8({address})");
+        _ = writeln!(text, "    wipe_bytes {bytes}");
+    }
+    text += ".endm\n";
     if router.scratch_bytes > 0 {
         let section = format!(".section .bss.{prefix}_scratch,\"aw\",@nobits");
         _ = write!(
@@ -89,8 +95,6 @@ pub(super) fn operands(
         ("SHARES", variant.shares()),
         ("NEEDS_RANDOM", needs_random(variant).into()),
         ("HAS_DECRYPT", variant.decrypts().into()),
-        ("LASTING_BYTES", router.lasting_bytes),
-        ("COPIED_BYTES", router.scratch_bytes - router.lasting_bytes),
     ];
     Ok(sizes.map(|(name, value)| format!("#define {name} {value}\n")).concat() + &text)
 }

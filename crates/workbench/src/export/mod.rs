@@ -114,7 +114,8 @@ fn files(
 
     let (own, larger) = (variant.device(), larger_than(variant.device()));
     let own_port = ports.iter().find(|port| port.family == Family::of(own));
-    let example_sram = own_port.map_or(0, |port| port.example_sram);
+    let (known_answer, message_bytes) = self_test::values(&build.verified)?;
+    let example_sram = own_port.map_or(0, |port| port.example_sram) + message_bytes;
     let example_device = ([own].into_iter().chain(larger.iter().copied()))
         .find(|device| u32::from(device.sram_bytes()) >= example_sram && fits(device))
         .unwrap_or(larger.last().unwrap_or(&own));
@@ -126,6 +127,7 @@ fn files(
         ("PREFIX", prefix.to_uppercase()),
         ("FLASH_BYTES", flash.to_string()),
         ("SRAM_BYTES", sram.to_string()),
+        ("EXAMPLE_SRAM", (least(|port| port.example_sram) + message_bytes).to_string()),
         ("CORE_CHECKS", core_checks.trim_end().to_owned()),
         ("NO_ROOM", no_room),
         ("KEY_BYTES", bytes_of("key")),
@@ -144,7 +146,7 @@ fn files(
         ("SOURCES", files.iter().map(|file| file.0.as_str()).collect::<Vec<_>>().join(" ")),
     ];
     let mut values = Vec::from(values.map(|(name, value)| (name.to_owned(), value)));
-    values.extend(self_test::values(&build.verified)?);
+    values.extend(known_answer);
     for (name, ending) in [("INTERFACE", "h.in"), ("SELF_TEST", "c.in")] {
         let part = templates.text(&format!("{}.{ending}", variant.kind().name()));
         values.push((name.into(), fill(part, &values)));

@@ -9,7 +9,7 @@ use super::library::Library;
 use super::templates::Templates;
 use crate::Error;
 use crate::footprint::{Footprint, RegionKind};
-use crate::harness::{Sweep, Uses, Verified, verify_core};
+use crate::harness::{Kind, Sweep, Uses, Verified, verify_core};
 
 /// What the example's `main` and generator take beyond its operands.
 const EXAMPLE_FRAME_BYTES: u32 = 8;
@@ -20,7 +20,7 @@ pub(super) struct Port {
     /// The least flash and SRAM for any use: `init` and `encrypt`, wherever the linker puts them.
     pub flash: u32,
     pub sram: u32,
-    /// For the example, which encrypts a single block.
+    /// For the example, less any message: it encrypts a single block, or calls every function.
     pub example_sram: u32,
     /// The deepest of any function, with two-byte and three-byte return addresses.
     pub stack: [u32; 2],
@@ -145,14 +145,18 @@ impl Port {
         };
         let run = library.exercise(core, Extent::Least, "", devices[0])?.swap_remove(0);
         let message_bytes = ["message", "ad"].map(|it| run.bench.variant.signature.bytes_of(it));
+        let message_bytes = message_bytes.iter().sum::<usize>() as u32;
         let least = Footprint::of(&run);
+        let is_least = variant.kind() == Kind::Block && variant.blocks() == 1;
+        let example_stack =
+            EXAMPLE_FRAME_BYTES + if is_least { least.sram.stack } else { stack[0] };
         // An ATtiny's `rcall` is a word shorter than the `call` that was measured.
         let draws = 2 * usize::from(variant.shares() > 1) + usize::from(variant.random.is_some());
         let calls = 2 * (variant.steps().count() + draws) as u32;
         Ok(Self {
             flash: least.relocated_flash.total - calls,
-            sram: least.sram.data + least.sram.stack - message_bytes.iter().sum::<usize>() as u32,
-            example_sram: least.sram.total - least.sram.stack + stack[0] + EXAMPLE_FRAME_BYTES,
+            sram: least.sram.data + least.sram.stack - message_bytes,
+            example_sram: least.sram.total - least.sram.stack - message_bytes + example_stack,
             stack,
             family: Family::of(devices[0]),
             library,

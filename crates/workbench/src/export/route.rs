@@ -92,7 +92,7 @@ pub(super) struct Router<'a> {
     scratch_in_use: usize,
     /// Where the config's `scratch` buffers are. They come first, and last from call to call.
     lasting: BTreeMap<OperandId, Address>,
-    pub lasting_bytes: usize,
+    lasting_bytes: usize,
     /// Whether the key is the glue's own shares of it, which nothing needs after this routine.
     may_destroy_key: bool,
     /// The variant's symbols that the glue names.
@@ -141,6 +141,28 @@ impl<'a> Router<'a> {
 
     pub fn context_bytes(&self) -> usize {
         self.kept_key_bytes + self.variant.context_bytes().unwrap_or(0)
+    }
+
+    /// The static memory that may hold keys or data between calls, by address and size: the
+    /// glue's copies, and each `scratch` buffer but a setup's, whose tables all contexts may share.
+    pub fn secret_statics(&mut self) -> Result<BTreeSet<(String, usize)>, Obstacle> {
+        let (variant, copied) = (self.variant, self.scratch_bytes - self.lasting_bytes);
+        let mut statics = BTreeSet::from([(format!("scratch + {}", self.lasting_bytes), copied)]);
+        let is_set_up =
+            |id| variant.steps().any(|it| it.phase == Phase::Setup && it.places.contains_key(id));
+        for (id, place) in variant.steps().flat_map(|step| &step.places) {
+            let address = match (place.get_ref(), self.lasting.get(id)) {
+                _ if variant.signature[*id].role != Role::Scratch || is_set_up(id) => continue,
+                (Place::Sram(text), _) => self.static_address(text, Space::Data)?,
+                (&Place::Buffer { offset, .. }, Some(start)) => {
+                    format!("scratch + {}", start.plus(offset.into()).1)
+                }
+                _ => continue,
+            };
+            statics.insert((address, variant.signature[*id].bytes()));
+        }
+        statics.retain(|it| it.1 > 0);
+        Ok(statics)
     }
 
     /// The route of `init`, which there is with or without a setup.

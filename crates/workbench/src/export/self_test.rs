@@ -4,8 +4,9 @@ use super::job::first_block;
 use crate::Error;
 use crate::harness::{Case, Kind, Purpose, Suite, Sweep, Verified};
 
-/// Each of its operands as C, by the operand's name in capitals.
-pub(super) fn values(core: &Verified) -> Result<Vec<(String, String)>, Error> {
+/// Each of its operands as C, by the operand's name in capitals, and the bytes of message and
+/// associated data that the example holds in SRAM.
+pub(super) fn values(core: &Verified) -> Result<(Vec<(String, String)>, u32), Error> {
     let (variant, device) = (&core.bench.variant, core.bench.loaded.device());
     let c_bytes =
         |bytes: &[u8]| Vec::from_iter(bytes.iter().map(|byte| format!("{byte:#04x}"))).join(", ");
@@ -14,7 +15,7 @@ pub(super) fn values(core: &Verified) -> Result<Vec<(String, String)>, Error> {
         let [plaintext, ciphertext] = first_block(variant, known);
         let values =
             [("KEY", &known.key[..]), ("PLAINTEXT", plaintext), ("CIPHERTEXT", ciphertext)];
-        return Ok(values.map(|(name, bytes)| (name.to_owned(), c_bytes(bytes))).into());
+        return Ok((values.map(|(name, bytes)| (name.to_owned(), c_bytes(bytes))).into(), 0));
     }
     let main = variant.kind().main_routine();
     let groups = Suite::on(variant, device, Sweep::USUAL)?.groups;
@@ -34,5 +35,7 @@ pub(super) fn values(core: &Verified) -> Result<Vec<(String, String)>, Error> {
         let text = if operand.is_number { operand.show(bytes) } else { c_bytes(bytes) };
         (operand.name.to_uppercase(), text)
     });
-    Ok(values.collect())
+    let held = signature.bytes_of("message") + signature.bytes_of("ad");
+    // A hash's example reads its message from flash.
+    Ok((values.collect(), if variant.kind() == Kind::Hash { 0 } else { held as u32 }))
 }

@@ -44,11 +44,13 @@ fn assembled(source: &str) -> Image {
     asm::assemble_text(source, Device::named("attiny45").unwrap()).unwrap()
 }
 
-/// Its key is at 0x60 and its block at 0x62, and its routines are at 0 and 26.
+/// Its key is at 0x60 and its block at 0x62, and its routines are at 0 and 16.
 const IN_SRAM: &str = "
 encrypt: rcall load\n add r2, r4\n add r3, r5\n
-store: sts state+2, r2\n sts state+3, r3\n ret\n nop\n nop\n nop\n nop\n nop
+store: sts state+2, r2\n sts state+3, r3\n ret
+.section .text.decrypt
 decrypt: rcall load\n sub r2, r4\n sub r3, r5\n rjmp store
+.section .text.load
 load: lds r4, state\n lds r5, state+1\n lds r2, state+2\n lds r3, state+3\n ret\n";
 
 fn in_sram(entries: [&str; 2], [key, block]: [&str; 2]) -> String {
@@ -75,9 +77,18 @@ fn one_cipher_has_the_same_figures_as_source_as_hex_and_as_avrasm2() {
         in_sram(["encrypt", "decrypt"], ["state", "state+2"]),
     );
     let (source, hex) = (toy(&by_name, &text), intel_hex::write(&assembled(&text).flash));
-    assert_alike(&source, &toy_in("toy.hex", hex, &in_sram(["0", "26"], ["0x60", "0x62"])));
-    let atmel = format!(".dseg\nstate: .byte 4\n.cseg\n{IN_SRAM}");
+    assert_alike(&source, &toy_in("toy.hex", hex, &in_sram(["0", "16"], ["0x60", "0x62"])));
+    let atmel = format!(".dseg\nstate: .byte 4\n.cseg\n{}", IN_SRAM.replace(".section", ";"));
     assert_alike(&source, &toy_in("toy.asm", atmel, &by_name));
+}
+
+#[test]
+fn a_library_pays_for_dead_code_only_where_a_linker_would_keep_it() {
+    let flash = |rest: &str| {
+        row(&toy(TOY_ROUTINE, &format!("{TOY_SOURCE}{rest}")), Scenario::Ctr16).flash.total
+    };
+    assert_eq!(flash("nop\n"), flash("") + 2);
+    assert_eq!(flash(".section .text.unused\nnop\n"), flash(""));
 }
 
 #[test]
@@ -137,7 +148,8 @@ fn code_that_does_not_return_costs_what_it_would_with_a_ret() {
     let source = |end: &str| {
         format!(
             "copy: movw r4, r6\n ret\nsetup: ldi r16, 3\n1: rcall copy\n dec r16\n brne 1b\n{end}\
-             encrypt: add r2, r4\nlast: add r3, r5\n{end}decrypt: sub r2, r4\n sub r3, r5\n{end}end: rjmp end\n"
+             encrypt: add r2, r4\nlast: add r3, r5\n{end}.section .text.decrypt\n\
+             decrypt: sub r2, r4\n sub r3, r5\n{end}.section .text.end\nend: rjmp end\n"
         )
     };
     let ends = config(", until = 'encrypt'", ", through = 'last'", ", until = 'end'");

@@ -32,7 +32,7 @@ pub fn residue(firmware: &Firmware, device: &str) -> Option<String> {
             return Some(format!("{} bytes down after call {calls}", machines[0].sp() - address));
         }
     }
-    let symbols = firmware.symbols.keys().filter(|it| firmware.address(it) >> 16 == 0x80);
+    let symbols = firmware.symbols.iter().filter(|it| it.1.value >> 16 == 0x80).map(|it| it.0);
     let owner = |address| {
         symbols
             .clone()
