@@ -42,7 +42,7 @@ impl Column {
     pub fn of(self, row: &Measurement) -> Option<f64> {
         let blocks = if row.kind == Kind::Block { row.blocks.max(1) } else { 1 };
         let whole = |cycles: Option<Cycles>| Some(cycles?.0 as f64);
-        let each = |cycles| Some(whole(cycles)? / blocks as f64);
+        let each = |cycles| Some((whole(cycles)? / blocks as f64).ceil());
         match self {
             Self::Variant => None,
             Self::PerByte => row.cycles_per_byte,
@@ -59,7 +59,7 @@ impl Column {
     pub fn of_paper(self, paper: &Published, clock_hz: u64) -> Option<f64> {
         // That scenario is published as one figure.
         let is_total = paper.scenario == Scenario::Cbc128.name();
-        let each = |cycles: Option<u64>| Some(cycles? as f64 / paper.blocks.max(1) as f64);
+        let each = |cycles: Option<u64>| Some(cycles?.div_ceil(paper.blocks.max(1) as u64) as f64);
         match self {
             Self::Variant | Self::Setup => None,
             Self::PerByte => Some(8.0 * clock_hz as f64 / paper.throughput_bps(clock_hz)?),

@@ -31,7 +31,11 @@ const FEWEST_PLOT_ROWS: u16 = 9;
 
 pub fn draw(screen: &mut Screen<'_>, area: Rect, app: &App) {
     let (rows, listed) = (app.rows(), app.folded_rows());
-    let details_rows = screen.pane_height(if area.height < 16 { 2 } else { 3 });
+    let details_rows = screen.pane_height(match area {
+        _ if area.height < 16 => 2,
+        _ if area.width < WIDE => 4,
+        _ => 3,
+    });
     let [top, details] = Layout::vertical([Fill(1), Length(details_rows)]).areas(area);
     let table_rows = screen.pane_height(listed.len() + 1);
     let [list, plot] = if app.filters.shows_only_plot {
