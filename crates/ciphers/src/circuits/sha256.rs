@@ -37,7 +37,8 @@ fn compress(circuit: &mut Circuit, chain: &[Word], block: &[Byte]) -> Vec<Word> 
                 small_sigma(circuit, &w[t - 2], [17, 19], 10),
                 small_sigma(circuit, &w[t - 15], [7, 18], 3),
             ];
-            let next = sum(circuit, &[&sigmas[0], &w[t - 7], &sigmas[1], &w[t - 16]]);
+            // Programs add into the oldest word, and sums in a like order are easier to pair up.
+            let next = sum(circuit, &[&w[t - 16], &sigmas[0], &w[t - 7], &sigmas[1]]);
             w.push(next);
         }
         let [a, b, c, d, e, f, g, h] = std::array::from_fn(|index| &state[index]);

@@ -48,6 +48,11 @@ fn every_bundled_variant_is_proved() {
 }
 
 #[test]
+fn a_sum_of_many_constant_words_is_proved() {
+    assert_eq!(prove(&Folder::new(), "sha256-small --bytes 32")["verdict"], "proved");
+}
+
+#[test]
 fn the_c_interface_is_proved_with_its_modes() {
     for scenario in ["c-call", "ctr-16", "cbc-128"] {
         let row = prove(&Folder::new(), &format!("present80-p0p1 --scenario {scenario}"));
