@@ -7,6 +7,7 @@
 ; state in.
 
 begin_function PREFIX_encrypt
+    require_low_tables
     save SAVED
     call_encrypt
     wipe_stack ENCRYPT_DEPTH
@@ -15,6 +16,7 @@ begin_function PREFIX_encrypt
 end_function PREFIX_encrypt
 
 begin_function PREFIX_decrypt
+    require_low_tables
     save SAVED
     .irp number, 22, 23, 24, 25
         push r\number

@@ -36,6 +36,22 @@
 #endif
 .endm
 
+; lpm reaches only the first 64 KB, where a linker puts the tables unless the whole
+; program is moved, as a bootloader is. Without its tables a cipher can give its
+; key away, so this hangs instead. It changes r30.
+.macro require_low_tables
+#if READS_LOW_FLASH && defined(__AVR_HAVE_ELPM__)
+    ldi r30, hh8(low_tables)
+9:  cpse r30, zero
+    rjmp 9b
+#endif
+.endm
+
+#if READS_LOW_FLASH && defined(__AVR_HAVE_ELPM__)
+    .section .progmem.gcc.PREFIX_low_tables,"a",@progbits
+low_tables:
+#endif
+
 ; Pushes each register whose bit is set in `mask`.
 .macro save mask
     .irp number, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 28, 29

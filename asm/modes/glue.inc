@@ -19,6 +19,7 @@
 
 ; void init(ctx, key)
 begin_function PREFIX_init
+    require_low_tables
     save INIT_SAVED | SPLIT_SAVED
 #if SHARES > 1
     split_into_shares KEY_BYTES
@@ -42,7 +43,10 @@ end_function PREFIX_wipe
 
 #if NEEDS_RANDOM && defined(UPPER_BULK_RANDOM)
 ; uint8_t random(void), for the few bytes that are not drawn in bulk.
-begin_function PREFIX_random
+; The firmware may have its own as well.
+    .section .text.PREFIX_random,"ax",@progbits
+    .weak PREFIX_random
+PREFIX_random:
     read_sp r24, r25
     push zero
     ldi r22, 1
@@ -50,7 +54,6 @@ begin_function PREFIX_random
     call_cipher PREFIX_random_bytes
     pop r24
     ret
-end_function PREFIX_random
 #endif
 
 ; Runs `group` on the plain blocks at r23:r22.

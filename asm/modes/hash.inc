@@ -8,6 +8,7 @@
 ; No program uses one of the three without the others, so they share the code
 ; that saves the registers. r30 says which was called.
 begin_function PREFIX_init
+    require_low_tables
     ldi r30, 0
     rjmp hash_enter
 

@@ -7,6 +7,7 @@
 
 ; void xor(data, bytes, nonce, counter, key)
 begin_function PREFIX_xor
+    require_low_tables
     save SAVED
     call_xor
     wipe_stack XOR_DEPTH

@@ -8,7 +8,7 @@ use super::obstacle::Obstacle;
 use super::resident::Resident;
 use super::route::Router;
 use super::templates::{Templates, inert};
-use super::wrapper::Wrapper;
+use super::wrapper::{Wrapper, reads_far_flash};
 use super::{core, message};
 use crate::Error;
 use crate::footprint::Footprint;
@@ -66,7 +66,7 @@ impl Library {
             resident: Some(resident),
             variant,
             prefix,
-            operands: unrolling(&footprint) + &operands,
+            operands: switches(&footprint, false) + &operands,
             schedules,
         })
     }
@@ -98,6 +98,9 @@ impl Library {
         });
         let wrapper = wrapper.transpose()?;
 
+        let loaded = &verified.bench.loaded;
+        let reads_low_flash =
+            footprint.flash.tables > 0 && !reads_far_flash(&loaded.image, &loaded.program);
         let units = variant.build_paths();
         let cores = units.iter().zip(1..).map(|(path, number)| {
             let number = if units.len() == 1 { String::new() } else { number.to_string() };
@@ -110,7 +113,7 @@ impl Library {
             context_bytes,
             templates: templates.clone(),
             cores: cores.collect::<Result<_, _>>()?,
-            operands: unrolling(&footprint) + &operands,
+            operands: switches(&footprint, reads_low_flash) + &operands,
             wrapper,
             resident: None,
             schedules: Vec::new(),
@@ -165,9 +168,10 @@ impl Library {
     }
 }
 
-fn unrolling(footprint: &Footprint) -> String {
-    let bytes = footprint.flash.code + footprint.flash.tables;
-    format!("#define UNROLLED {}\n", u8::from(bytes >= UNROLLED_FROM_BYTES))
+fn switches(footprint: &Footprint, reads_low_flash: bool) -> String {
+    let is_unrolled = footprint.flash.code + footprint.flash.tables >= UNROLLED_FROM_BYTES;
+    let [unrolled, low] = [is_unrolled, reads_low_flash].map(u8::from);
+    format!("#define UNROLLED {unrolled}\n#define READS_LOW_FLASH {low}\n")
 }
 
 /// Whether the glue can do for it what the harness does.

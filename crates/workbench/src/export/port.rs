@@ -13,6 +13,8 @@ use crate::harness::{Kind, Sweep, Uses, Verified, verify_core};
 
 /// What the example's `main` and generator take beyond its operands.
 const EXAMPLE_FRAME_BYTES: u32 = 8;
+/// How much deeper a draw goes through the bulk generator: a byte, and one more return address.
+const BULK_DRAW_BYTES: u32 = 4;
 
 pub(super) struct Port {
     pub family: Family,
@@ -143,6 +145,7 @@ impl Port {
             [short, 0] => [short, short + short / 2],
             both => both,
         };
+        let stack = stack.map(|bytes| bytes + library.generator().map_or(0, |_| BULK_DRAW_BYTES));
         let run = library.exercise(core, Extent::Least, "", devices[0])?.swap_remove(0);
         let message_bytes = ["message", "ad"].map(|it| run.bench.variant.signature.bytes_of(it));
         let message_bytes = message_bytes.iter().sum::<usize>() as u32;

@@ -208,8 +208,10 @@ fn random_bytes_in_bulk_are_quicker_than_one_at_a_time() {
         let build = build_for("atmega128").flags(["-DCIPHER_BULK_RANDOM"]);
         let build = build.file("main.c", include_str!("every_function.c"));
         let generator = GENERATOR.replace("cipher_random", "one_byte") + bulk;
-        let build = build.file("probe.S", include_str!("probe.S")).file("generator.S", generator);
-        let firmware = with_export(build, export).build().unwrap();
+        let build = with_export(build.file("probe.S", include_str!("probe.S")), export);
+        let build = build.file("generator.S", generator);
+        let firmware = build.build().unwrap();
+        build.file("both.S", ".global cipher_random\ncipher_random: ret\n").build().unwrap();
         let (end, cycles) = timed_calls(&firmware, name);
         assert_every_function_is_right(variant, &firmware, |at| end.read(at, 1)[0]);
         let own = cycles[1] - calls * per_call - bytes * per_byte;
@@ -233,6 +235,41 @@ fn choose_counts_the_flash_that_the_linker_keeps() {
                 ["total", "padding"].map(|it| row["flash"][it].as_u64().unwrap());
             assert!((total - padding..=total).contains(&linked), "{needs}: {linked}, {row}");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs avr-gcc"]
+fn what_choose_finds_for_a_device_runs_there_in_a_small_program() {
+    let main = "#include \"cipher.h\"\n cipher_ctx ctx;
+        uint8_t key[CIPHER_KEY_BYTES], chain[CIPHER_BLOCK_BYTES], data[16];
+        int main(void) {
+            cipher_init(&ctx, key);
+            cipher_ctr(&ctx, chain, data, 16);
+            cipher_cbc_encrypt(&ctx, chain, data, 16 / CIPHER_BLOCK_BYTES);
+            cipher_cbc_decrypt(&ctx, chain, data, 16 / CIPHER_BLOCK_BYTES);
+            return 0;
+        }";
+    let choose = "choose --device atmega48 --cipher aes --needs ctr,cbc,decrypt --format json";
+    let json = Folder::new().run(choose).json();
+    let best = export(json["results"][0]["variant"].as_str().unwrap(), "cipher");
+    let build = with_export(build_for("atmega48"), &best).flags(["-Wl,--gc-sections"]);
+    run_main(&build.file("main.c", main).build().unwrap(), Device::named("atmega48").unwrap(), "");
+}
+
+#[test]
+#[ignore = "needs avr-gcc"]
+fn above_64_kb_a_library_with_tables_never_returns_and_one_without_works() {
+    let without_tables = ["speck64-128-small", "chacha20-fast"];
+    let with_tables = ["aes128-fast", "ascon-aead128-small", "sha256-small", "chacha20-small"];
+    for name in without_tables.into_iter().chain(with_tables) {
+        let high = build_for("atmega1284p").flags(["-Wl,--section-start=.text=0x1c000"]);
+        let firmware = calling_every_function(high, &export(name, "cipher")).build().unwrap();
+        let folder = Folder::new().with("a.elf", std::fs::read(&firmware.elf).unwrap());
+        let output =
+            folder.run("exec a.elf --entry 0x1c000 --until probe_returned --for 1s --format json");
+        let expected = if with_tables.contains(&name) { "time" } else { "until" };
+        assert_eq!(output.json()["stop"], expected, "{name}");
     }
 }
 
