@@ -29,7 +29,7 @@ impl fmt::Display for Remedy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::CapableDevice(device) | Self::NamedDevice(device) => {
-                write!(f, "set the build's `device` to {}", device.name)
+                write!(f, "set `device` to {}", device.name)
             }
             Self::DeviceOption => f.write_str("the build's `device`"),
             Self::IncludeFolder => f.write_str("add its folder to the build's `include` folders"),

@@ -36,7 +36,7 @@ pub fn advise_without_device_flag() {
 pub fn with_device_advice(text: &str) -> String {
     let has_flag = !LACKS_DEVICE_FLAG.load(Relaxed);
     let advice = if has_flag { "try --device " } else { "set the config's `device` to " };
-    text.replace("set the build's `device` to ", advice)
+    text.replace("set `device` to ", advice)
 }
 
 /// The assembler's other advice on its options, in terms of flags and config keys.

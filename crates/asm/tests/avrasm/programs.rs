@@ -79,7 +79,7 @@ fn includes_share_definitions_both_ways_and_a_real_device_file_wins() {
 fn doubtful_lines_are_warned_of() {
     for (source, warning) in [
         (".device ATmega128", "written for the ATmega128, but built for the ATtiny45"),
-        (".include \"m328Pdef.inc\"", "set the build's `device` to atmega328p"),
+        (".include \"m328Pdef.inc\"", "set `device` to atmega328p"),
         (".include \"tn12def.inc\"", "`tn12def.inc` names a device that is not supported"),
         (".dw 010", "`010` is octal, so it is 8"),
         ("ldi r16, 256", "256 does not fit 8 bits"),

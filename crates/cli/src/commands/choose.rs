@@ -1,7 +1,7 @@
 use anyhow::ensure;
 use report::{Table, format};
 use workbench::program::address;
-use workbench::{Candidate, Choice, Kind, Need, Row, Settings, Variant, Wanted};
+use workbench::{Candidate, Choice, Kind, Measurement, Need, Row, Settings, Variant, Wanted};
 
 use crate::arguments::{PlainFormat, Target, length, named};
 use crate::output::{self, Verdict};
@@ -23,7 +23,7 @@ pub struct Arguments {
     /// Only this algorithm, or those whose names start like this
     #[arg(long, value_name = "NAME")]
     cipher: Option<String>,
-    /// What it must do [default: encrypt]
+    /// What it must do; without this, only encrypt
     #[arg(long, value_name = "WHAT", value_delimiter = ',', ignore_case = true)]
     #[arg(value_parser = named(Need::all(), Need::name))]
     needs: Vec<Need>,
@@ -64,7 +64,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Verdict> {
         PlainFormat::Json => report::json::choice(&choice),
         PlainFormat::Table => {
             let mut advice = Table::default();
-            advice.notes = self::advice(&choice, variants.is_empty());
+            advice.notes = self::advice(&choice, variants.is_empty(), arguments);
             let parts = [report::choice_table(&choice), advice].map(|it| format::terminal(&it));
             Vec::from_iter(parts.into_iter().filter(|it| !it.is_empty())).join("\n")
         }
@@ -86,37 +86,43 @@ fn of_cipher(mut variants: Vec<Variant>, name: Option<&str>) -> anyhow::Result<V
     Ok(variants)
 }
 
-fn advice(choice: &Choice, can_none_do_it: bool) -> Vec<String> {
+fn advice(choice: &Choice, can_none_do_it: bool, arguments: &Arguments) -> Vec<String> {
     let Some(Candidate { row, why, caution, .. }) = choice.fitting.first() else {
-        return vec![match choice.nearest.first() {
-            Some(Candidate { row, why, .. }) => {
-                format!("Nothing fits. The nearest is {}: {why}.", row.variant)
+        let reason = match (choice.nearest.first(), &arguments.cipher) {
+            (Some(Candidate { row, why, .. }), _) => {
+                format!("The nearest is {}: {why}.", row.variant)
             }
-            None if can_none_do_it => {
-                "Nothing fits: no one variant does all of that. Choose for each job apart.".into()
+            (_, Some(name)) if can_none_do_it => {
+                format!("No variant of {name} does that. Leave out --cipher to see what does.")
             }
-            None => "Nothing fits.".into(),
-        }];
+            _ if can_none_do_it => {
+                "No one variant does all of that. Choose for each job apart.".into()
+            }
+            _ => "No variant that does the job can run on that device.".into(),
+        };
+        return vec![format!("Nothing fits. {reason}")];
     };
-    let mut lines = vec![format!("Choose {}: {why}.", row.variant)];
+    let export =
+        |row: &Measurement| format!("  present-bench export {} --out {}", row.variant, row.cipher);
+    let (mut lines, mut commands) =
+        (vec![format!("Choose {}: {why}.", row.variant)], vec![export(row)]);
     if let Some(caution) = caution {
         let is_modern = |it: &&Candidate| it.caution.is_none();
         let other =
             match (choice.fitting.iter().find(is_modern), choice.nearest.iter().find(is_modern)) {
-                (Some(it), _) => Some(format!(" For one, take {}: {}.", it.row.variant, it.why)),
-                (_, Some(it)) => {
-                    Some(format!(" For one, {} comes nearest: {}.", it.row.variant, it.why))
+                (Some(it), _) => {
+                    commands.push(export(&it.row));
+                    format!(" For a new design, take {}: {}.", it.row.variant, it.why)
                 }
-                _ => None,
+                (_, Some(it)) => {
+                    format!(" For a new design, {} comes nearest: {}.", it.row.variant, it.why)
+                }
+                _ => String::new(),
             };
-        lines.push(format!("But {caution}.{}", other.unwrap_or_default()));
+        lines.push(format!("But {caution}.{other}"));
     }
     if !matches!(row.kind, Kind::Aead | Kind::Hash) {
         lines.push("It does not detect a changed ciphertext. For that, use --needs aead.".into());
     }
-    lines.extend([
-        String::new(),
-        format!("  present-bench export {} --out {}", row.variant, row.cipher),
-    ]);
-    lines
+    [lines, vec![String::new()], commands].concat()
 }

@@ -197,7 +197,7 @@ impl Arguments {
         let tables = [
             Some(match &self.columns[..] {
                 [] if is_for_terminal && !self.wide && self.sort.is_none() => {
-                    report::overview(results, published, detail.devices)
+                    report::overview(results, published, detail.devices, "--wide")
                 }
                 [] => report::results_table(&ordered, published, detail),
                 columns => report::results_table_of(columns, &ordered, published, detail),

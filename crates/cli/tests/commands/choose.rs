@@ -55,13 +55,16 @@ fn only_what_is_asked_for_counts() {
 fn a_device_is_a_budget_and_rules_out_what_cannot_run_on_its_core() {
     let (status, json) = choose("--device attiny13 --needs aead");
     let sram = json["nearest"][0]["sram"]["total"].as_u64().unwrap();
-    assert_eq!((status, &json["nearest"][0]["over"]["sram"]), (1, &json!(sram - 64)));
+    assert_eq!((status, &json["nearest"][0]["over"]["sram"]), (1, &json!(sram + 8 - 64)));
     for flags in ["--device attiny10 --cipher gift", "--needs aead,hash"] {
         let (status, json) = choose(flags);
         assert_eq!((status, &json["nearest"]), (1, &json!([])), "{flags}");
     }
     let (_, json) = choose("--device attiny412 --cipher present128 --flash 10");
     assert!(!names(&json["nearest"]).contains(&"present128-size"), "{json}");
+    let (_, json) = choose("--cipher aes");
+    let why = |index: usize| json["results"][index]["why"].as_str().unwrap();
+    assert!(why(0).contains("255 B more to align") && !why(1).contains("align"), "{json}");
     Folder::new().run("choose --cipher des").assert_says(2, "they are present80, ");
 }
 

@@ -17,6 +17,23 @@ fn names(arguments: &str) -> Vec<String> {
 }
 
 #[test]
+fn the_widest_figures_and_names_fit_80_columns_with_their_caveats() {
+    let variants = "present80-masked1 present80-tiny present128-size-inline-unpacked";
+    let table = Folder::new().run(&format!("run {variants} --scenario cbc-128")).success();
+    assert!(table.lines().all(|line| line.chars().count() <= 80), "{table}");
+    assert!(table.contains("present80-masked1: random bytes"), "{table}");
+}
+
+#[test]
+fn many_reasons_for_skipping_are_left_to_the_wide_table() {
+    let reasons = |flags| {
+        let table = Folder::new().run(&format!("run present80-*s* --device attiny13 {flags}"));
+        table.success().matches("Skipped").count()
+    };
+    assert!(reasons("") == 4 && reasons("--wide") > 4);
+}
+
+#[test]
 fn the_default_table_is_pinned_and_fits_80_columns() {
     let table = Folder::new().run("run").success();
     assert!(table.lines().all(|line| line.chars().count() <= 80), "{table}");

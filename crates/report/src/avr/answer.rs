@@ -16,7 +16,7 @@ pub fn answer(results: &Results) -> Option<Table> {
     match &groups[..] {
         _ if groups.iter().all(|rows| rows.len() < 2) => None,
         [rows] => Some(Table { notes: sentences(rows, results), ..Table::default() }),
-        _ => Some(table(&groups)),
+        _ => Some(table(&groups, results)),
     }
 }
 
@@ -51,8 +51,11 @@ fn sentences(rows: &[&Measurement], results: &Results) -> Vec<String> {
     fastest.into_iter().chain(small).collect()
 }
 
-fn table(groups: &[Vec<&Measurement>]) -> Table {
-    let columns = ["fastest", "cycles/B", "smallest", "flash"].into_iter().enumerate();
+fn table(groups: &[Vec<&Measurement>], results: &Results) -> Table {
+    let has_rates = groups.iter().all(|rows| rows[0].cycles_per_byte.is_some());
+    let columns = ["fastest", if has_rates { "cycles/B" } else { "cycles" }, "smallest", "flash"]
+        .into_iter()
+        .enumerate();
     let mut table = Table::new(
         columns
             .map(|(index, it)| if index % 2 == 0 { Column::text(it) } else { Column::number(it) }),
@@ -62,7 +65,9 @@ fn table(groups: &[Vec<&Measurement>]) -> Table {
     table.caption = Some(format!("The best of each algorithm{}", length.unwrap_or_default()));
     for rows in groups {
         let (fast, small) = (rows[0], smallest(rows).unwrap_or(rows[0]));
-        let rate = fast.cycles_per_byte.map(|it| Cell::Decimal(it, 1));
+        let cycles = Some(work(fast, results).ceil()).filter(|it| it.is_finite());
+        let rate = fast.cycles_per_byte.filter(|_| has_rates).map(|it| Cell::Decimal(it, 1));
+        let rate = rate.or(cycles.map(|it| Cell::Decimal(it, 0)));
         let names = [fast, small].map(|row| Cell::from(row.variant.as_str()));
         let [fastest, smallest] = names;
         table.push([fastest, rate.into(), smallest, small.flash.total.into()]);

@@ -41,7 +41,9 @@ pub fn choice_table(choice: &Choice) -> Table {
             .extend((has_fit && more > 0).then(|| format!("Slower ones that fit too: {more}.")));
         table.notes.push(choice.counted.clone());
     }
-    table.notes.extend(notes::skipped(&choice.measured).filter(|_| !has_fit));
+    table
+        .notes
+        .extend(notes::skipped(&choice.measured, Some("JSON")).into_iter().filter(|_| !has_fit));
     table
 }
 

@@ -1,15 +1,17 @@
 //! What a table of results says below its rows.
 
+use std::cmp::Reverse;
+
 use isa::Device;
 use workbench::{CycleRange, KeySchedule, Kind, Measurement, Phase, Results, Scenario};
 
 pub(crate) fn of(results: &Results) -> Vec<String> {
     let rows = results.measurements().filter_map(|row| row_note(row, results));
-    rows.chain(of_run(results)).collect()
+    rows.chain(of_run(results, None)).collect()
 }
 
-/// Those that are not about one row's figures.
-pub(crate) fn of_run(results: &Results) -> Vec<String> {
+/// Those that are not about one row's figures. `reasons_from` is as for [`skipped`].
+pub(crate) fn of_run(results: &Results, reasons_from: Option<&str>) -> Vec<String> {
     let mut notes = Vec::new();
     if results.scenario == Scenario::Ctr16
         && results.measurements().any(|row| row.key_schedule == KeySchedule::Setup)
@@ -27,13 +29,22 @@ pub(crate) fn of_run(results: &Results) -> Vec<String> {
     let compiled =
         results.measurements().filter_map(|it| Some((it.compiler.as_deref()?, &*it.variant)));
     notes.extend(grouped(compiled).map(|(version, names)| format!("Built by {version}: {names}")));
-    notes.extend(skipped(results));
+    notes.extend(skipped(results, reasons_from));
     notes
 }
 
-pub(crate) fn skipped(results: &Results) -> impl Iterator<Item = String> {
+/// Why variants were skipped. If `reasons_from` names what has every reason, only a few are given.
+pub(crate) fn skipped(results: &Results, reasons_from: Option<&str>) -> Vec<String> {
+    const MOST_REASONS: usize = 3;
     let skipped = results.skipped.iter().map(|it| (it.reason.as_str(), it.variant.as_str()));
-    grouped(skipped).map(|(reason, names)| format!("Skipped, because {reason}: {names}"))
+    let mut groups = Vec::from_iter(grouped(skipped));
+    let folded = reasons_from.filter(|_| groups.len() > MOST_REASONS + 1).map(|source| {
+        groups.sort_by_key(|group| Reverse(group.1.matches(", ").count()));
+        let names = Vec::from_iter(groups.drain(MOST_REASONS..).map(|group| group.1));
+        format!("Skipped for other reasons, which {source} gives: {}", names.join(", "))
+    });
+    let notes = groups.iter().map(|(reason, names)| format!("Skipped, because {reason}: {names}"));
+    notes.chain(folded).collect()
 }
 
 /// What the cycles are for, unless every row is a block cipher.

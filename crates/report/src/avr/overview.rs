@@ -7,12 +7,18 @@ use crate::format::{TERMINAL_WIDTH, terminal_width};
 use crate::{Cell, Column, Table};
 
 const PAPER_TITLE: &str = "in the paper";
-const SEE_BELOW: &str = "(below)";
+const SEE_BELOW: &str = "see below";
 
 /// The rows by algorithm, in figures that compare, and within 80 columns where their names allow.
 ///
 /// `published` has the papers' figures. With `devices`, rows that differ in their device say so.
-pub fn overview(results: &Results, published: &[Published], devices: bool) -> Table {
+/// `details_from` names what shows the notes that are left out, such as a flag.
+pub fn overview(
+    results: &Results,
+    published: &[Published],
+    devices: bool,
+    details_from: &str,
+) -> Table {
     let first = results.measurements().next();
     let devices =
         devices && results.measurements().any(|it| Some(it.device) != first.map(|it| it.device));
@@ -26,9 +32,9 @@ pub fn overview(results: &Results, published: &[Published], devices: bool) -> Ta
     let layout = (1..=extras.len()).rev().map(layout).find(fits).unwrap_or(layout(0));
 
     let room = TERMINAL_WIDTH.saturating_sub(terminal_width(&layout.grid(0).0) + 1);
-    let (mut table, overflow) = layout.grid(room.max(SEE_BELOW.len()));
+    let (mut table, overflow) = layout.grid(room);
     table.caption = Some(caption(results, &layout));
-    table.notes = [layout.legend(&table), overflow, notes::of_run(results)].concat();
+    table.notes = [layout.legend(), overflow, notes::of_run(results, Some(details_from))].concat();
     if devices && layout.extras.is_empty() {
         table.notes.extend(notes::devices(results));
     }
@@ -116,13 +122,13 @@ impl Overview<'_> {
             let has_figures =
                 papers.iter().flat_map(|it| it.measurement()).any(|it| self.paper(it).is_some());
             let title = if has_figures && room >= PAPER_TITLE.len() { PAPER_TITLE } else { "" };
-            heading.push(if others.is_empty() { title } else { "" }.into());
+            heading.push("".into());
             let mut subheading = vec![Cell::from(""); heading.len()];
             (subheading[0], subheading[heading.len() - 1]) =
                 ("  published designs:".into(), title.into());
             lines.push(heading);
             for (index, row) in others.iter().chain(&papers).enumerate() {
-                lines.extend((index > 0 && index == others.len()).then(|| subheading.clone()));
+                lines.extend((index == others.len()).then(|| subheading.clone()));
                 match row {
                     Row::Unverified(row) => {
                         lines.push(vec![row.variant.as_str().into(), "FAILED".into()])
@@ -218,16 +224,21 @@ impl Overview<'_> {
         let needed = Vec::from_iter(paper.iter().map(String::as_str).chain(caveats)).join(", ");
         let blocks = share(row, self.results);
         let at_once = (blocks > 1).then(|| format!("{blocks} at once"));
-        let whole = [Some(needed.clone()).filter(|it| !it.is_empty()), at_once];
+        let whole = [Some(needed.clone()).filter(|it| !it.is_empty()), at_once.clone()];
         let whole = Vec::from_iter(whole.into_iter().flatten()).join(", ");
-        [whole, needed.clone()].into_iter().find(|it| it.len() <= room).unwrap_or_else(|| {
-            let source = if paper.is_some() { "in the paper, " } else { "" };
-            overflow.push(format!("{}: {source}{needed}", row.variant));
-            if room > 0 { SEE_BELOW } else { "" }.into()
-        })
+        if whole.len() <= room {
+            return whole;
+        }
+        if needed.len() <= room {
+            overflow.extend(at_once.map(|it| format!("{}: {it}", row.variant)));
+            return needed;
+        }
+        let source = if paper.is_some() { "in the paper, " } else { "" };
+        overflow.push(format!("{}: {source}{whole}", row.variant));
+        if room >= SEE_BELOW.len() { SEE_BELOW } else { "" }.into()
     }
 
-    fn legend(&self, table: &Table) -> Vec<String> {
+    fn legend(&self) -> Vec<String> {
         let rows = || self.results.measurements();
         let mut notes = Vec::from_iter(rows().next().map(|_| {
             let is_constant = rows().all(|row| row.timing == TimingVerdict::Constant);
@@ -238,8 +249,6 @@ impl Overview<'_> {
             };
             format!("Every row with figures gave the right answers{timing}.")
         }));
-        let remarks = table.rows.iter().filter_map(|cells| cells.last());
-        let is_shown = |words: &str| remarks.clone().any(|it| it.to_string().contains(words));
         let at_once = match rows().any(|it| it.cycles.transpose.is_some()) {
             true => "at once: blocks in a call. Cycles are for each, without any transposing.",
             false => "at once: blocks in a call. Cycles are for each.",
@@ -254,7 +263,7 @@ impl Overview<'_> {
                 rows().any(|it| self.paper(it).is_some()),
                 "in the paper: its cycles to encrypt a block / its bytes of code and tables.",
             ),
-            (is_shown("at once"), at_once),
+            (rows().any(|it| share(it, self.results) > 1), at_once),
         ];
         notes.extend(terms.iter().filter(|it| it.0).map(|it| it.1.to_owned()));
         notes.extend(marks::caveat_legend(self.results));

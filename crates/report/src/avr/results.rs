@@ -103,13 +103,14 @@ impl Layout<'_> {
         let only_blocks = kinds.iter().all(|&kind| kind == Kind::Block);
         let has = |phase| only_blocks || self.any(|row| row.cycles.of(phase).is_some());
         let is_totalled = overview::is_totalled(self.results);
+        let differ_in_blocks = self.any(|row| row.blocks == 1) && self.any(|row| row.blocks > 1);
         let has_driver = self.any(|row| row.flash.startup + row.flash.driver + row.sram.driver > 0);
         let groups = [
             ("variant", true),
             ("label", credits && self.any(|row| row.label.is_some())),
             ("kind", kinds.iter().any(|&kind| kind != kinds[0])),
             ("device", parts || self.differ_in_device()),
-            ("blocks", parts && has_blocks),
+            ("blocks", parts && has_blocks || words && !credits && differ_in_blocks),
             ("bytes", is_sweep(self.results)),
             (if all_encrypt { "encrypt" } else { "cycles" }, true),
             ("decrypt", has(Phase::Decrypt)),

@@ -79,6 +79,7 @@ fn an_edit_that_is_refused_changes_nothing() {
         ("r2=1g", "not whole bytes of hex"),
         ("r31=0102", "run past r31"),
         ("0x15f=0102", "past the end of"),
+        ("portb+999=1", "`portb+999` is past the end of"),
         ("X=10000", "out of range"),
         ("é=1", "there is no symbol"),
     ] {

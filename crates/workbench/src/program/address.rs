@@ -60,7 +60,10 @@ pub enum Error {
     PastFlash { text: String, device: String, bytes: u32 },
     #[error("{length} bytes from {first} run past r31")]
     PastRegisters { length: usize, first: Reg },
-    #[error("{length} bytes at `{text}` run past the end of the {device}'s SRAM, {end:#06x}")]
+    #[error("{} past the end of the {device}'s SRAM, {end:#06x}", match length {
+        0 | 1 => format!("`{text}` is"),
+        _ => format!("{length} bytes at `{text}` run"),
+    })]
     PastSram { length: usize, text: String, device: String, end: u16 },
     #[error("{0:#06x} holds the return address")]
     ReturnAddress(u16),

@@ -1,6 +1,7 @@
 //! The best variant for a job and a budget.
 
-use isa::Core;
+use image::Space;
+use isa::{Core, Device};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -13,6 +14,9 @@ use crate::scenario::{Scenario, Settings, Usage};
 
 /// A key or a block of fewer bytes than this is not for new designs.
 const MODERN_BYTES: usize = 16;
+/// What avr-libc's start-up code and a `main` that only calls the library take.
+const PROGRAM_FLASH_BYTES: u32 = 96;
+const PROGRAM_SRAM_BYTES: u32 = 8;
 
 /// Something that a variant must be able to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,13 +171,37 @@ impl Wanted {
             true => format!("{bytes} bytes of data"),
             false => format!("one call's blocks or a message of {bytes} bytes"),
         };
-        format!("Flash is for {functions}. SRAM has the stack, any key and context, and {data}.")
+        let kept = settings.device.map(|device| {
+            let [flash, sram] = least_program(device);
+            format!(
+                " Of the {device}'s memory, {flash} B of flash and {sram} B of SRAM are left for its vectors, start-up code and a minimal main."
+            )
+        });
+        format!(
+            "Flash is for {functions}. SRAM has the stack, any key and context, and {data}.{}",
+            kept.unwrap_or_default()
+        )
     }
+}
+
+/// The flash and SRAM that any program needs beside a library.
+fn least_program(device: &Device) -> [u32; 2] {
+    let last_vector = (1..=u8::MAX).rfind(|&it| device.vector_name(it).is_some()).unwrap_or(0);
+    let vectors = (u32::from(last_vector) + 1) * u32::from(device.vector_bytes());
+    [vectors + PROGRAM_FLASH_BYTES, PROGRAM_SRAM_BYTES]
+}
+
+/// The most SRAM that a linker may leave empty in front of its aligned tables.
+fn alignment_bytes(variant: &Variant) -> u32 {
+    let sections = variant.build(variant.device()).map(|it| it.image.sections.clone());
+    let in_sram = sections.into_iter().flatten().filter(|it| it.space == Space::Data);
+    in_sram.map(|it| it.alignment.saturating_sub(1)).max().unwrap_or(0)
 }
 
 /// Measures those `variants` that can do the job, as C would call them, and ranks them.
 ///
-/// A mode or a message has the first length of `settings`. Its device's sizes are a budget too.
+/// A mode or a message has the first length of `settings`. What its device has
+/// beside a minimal program is a budget too.
 pub fn choose(
     variants: &[Variant],
     wanted: &Wanted,
@@ -181,10 +209,15 @@ pub fn choose(
     progress: &(dyn Fn(&Variant) + Sync),
 ) -> Result<Choice, Error> {
     let settings = Settings { scenario: Scenario::CCall, ..settings.clone() };
-    let least =
-        |own: Option<u64>, device: Option<u32>| own.into_iter().chain(device.map(u64::from)).min();
-    let flash = least(wanted.flash, settings.device.map(|it| it.flash_bytes));
-    let sram = least(wanted.sram, settings.device.map(|it| it.sram_bytes().into()));
+    let room = settings.device.map(|device| {
+        let [flash, sram] = least_program(device);
+        [
+            device.flash_bytes.saturating_sub(flash),
+            u32::from(device.sram_bytes()).saturating_sub(sram),
+        ]
+    });
+    let [flash, sram] = [(wanted.flash, 0), (wanted.sram, 1)]
+        .map(|(own, index)| own.into_iter().chain(room.map(|it| it[index].into())).min());
     let excess = |row: &Measurement| Excess {
         flash: u64::from(row.flash.total).saturating_sub(flash.unwrap_or(u64::MAX)),
         sram: u64::from(row.sram.total).saturating_sub(sram.unwrap_or(u64::MAX)),
@@ -241,6 +274,10 @@ pub fn choose(
         let (flash, sram) =
             (used(candidate.row.flash.total, flash), used(candidate.row.sram.total, sram));
         candidate.why = format!("{rank}, in {flash} of flash and {sram} of SRAM");
+        let variant = able.iter().find(|it| it.name() == candidate.row.variant);
+        if let Some(bytes @ 1..) = variant.map(|it| alignment_bytes(it)) {
+            candidate.why += &format!(", and up to {bytes} B more to align its tables");
+        }
     }
     for Candidate { why, over, .. } in &mut nearest {
         let parts = [(over.flash, "flash"), (over.sram, "SRAM")].into_iter().filter(|it| it.0 > 0);

@@ -83,21 +83,27 @@ impl Debugger {
     }
 
     /// The first [cell](isa::MemoryMap#cells) of `length` bytes at `place`: a register by any of
-    /// its names, `SREG`, an address, or a [variable](Self::variables) with an optional offset.
+    /// its names, an I/O register, an address, or a [variable](Self::variables) with an optional offset.
     pub fn locate(&self, place: &str, length: usize) -> Result<u16, Error> {
         let (image, device) = (&self.loaded().image, self.loaded().device());
         let (name, offset) = address::split_offset(place, image);
         let register = image.register_names.iter().find(|it| it.0 == place.trim());
         let variable = self.variables().into_iter().find(|it| it.name == name);
-        let place = match (register, variable.filter(|_| image.symbol(name).is_none())) {
+        let io = device.register(&name.to_uppercase()).map(|it| it.address);
+        let address = variable.map(|it| it.range.start).or(io);
+        let known = match (register, address.filter(|_| image.symbol(name).is_none())) {
             (Some((_, register)), _) => register.to_string(),
-            (_, Some(variable)) => format!("{}{offset}", variable.range.start),
             _ if name.eq_ignore_ascii_case("SREG") && length == 1 => {
                 return Ok(device.memory_map().core_register(SREG));
             }
+            (_, Some(address)) => format!("{address}{offset}"),
             _ => place.to_owned(),
         };
-        address::data(&place, length, image, device).map_err(usage)
+        let in_own_words = |cause: address::Error| {
+            cause.to_string().replace(&format!("`{known}`"), &format!("`{place}`"))
+        };
+        address::data(&known, length, image, device)
+            .map_err(|cause| Error::Usage(in_own_words(cause)))
     }
 
     /// Puts bytes, given in hex, at a [place](Self::locate). `X`, `Y`, `Z` and `SP` take an
