@@ -3,17 +3,14 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use isa::{ByteAddress, Cycles};
+use isa::Cycles;
 
+use super::recorder::{Progress, Recorder, Sampler};
 use crate::engines::native::Translation;
-use crate::leakage::{Event, History};
-use crate::part::Part;
+use crate::leakage::Event;
 use crate::script::{Action, TracedRuns};
 use crate::timeline::Timeline;
-use crate::{
-    Access, Fault, Finish, Interruption, Limits, Machine, Model, Observer, Passage, Randomness,
-    Script, Step, Stop,
-};
+use crate::{Fault, Finish, Limits, Machine, Model, Passage, Randomness, Script, Stop};
 
 /// The traced runs' code, which is translated when a record first needs it.
 #[derive(Default)]
@@ -51,7 +48,7 @@ impl fmt::Debug for TracingCode {
 pub(super) struct Follower<'a> {
     script: &'a Script,
     machine: Machine,
-    filler: Filler<'a>,
+    recorder: Recorder<Filler<'a>>,
 }
 
 /// The sampled part of one record's timeline.
@@ -63,17 +60,9 @@ pub(super) struct Followed<'a> {
 
 impl<'a> Follower<'a> {
     pub fn new(script: &'a Script, model: Model, code: &'a TracingCode) -> Self {
-        let filler = Filler {
-            translation: code.get(script, model),
-            model,
-            part: script.part,
-            timeline: Timeline::new(script.start.program().decoded()),
-            history: History::new(),
-            passage: Passage::default(),
-            now: Cycles(0),
-            address: ByteAddress(0),
-        };
-        Self { script, machine: script.start.clone(), filler }
+        let timeline = Timeline::new(script.start.program().decoded());
+        let filler = Filler { translation: code.get(script, model), model, timeline };
+        Self { script, machine: script.start.clone(), recorder: Recorder::new(script.part, filler) }
     }
 
     /// `None` if the record runs for too long to have a timeline.
@@ -82,25 +71,20 @@ impl<'a> Follower<'a> {
         input: &[u8],
         randomness: Randomness,
     ) -> Result<Option<Followed<'_>>, Fault> {
-        let Self { script, machine, filler } = self;
+        let Self { script, machine, recorder } = self;
         machine.copy_from(&script.start);
         machine.set_randomness(randomness.after(0));
-        filler.timeline.samples.fill(0);
-        (filler.history, filler.passage, filler.now) =
-            (History::new(), Passage::default(), Cycles(0));
-        let finish = script.run_on(
-            machine,
-            input,
-            &mut vec![0; script.output_bytes()],
-            Some(&mut *filler),
-        )?;
+        recorder.sampler.timeline.samples.fill(0);
+        recorder.progress = Progress::default();
+        let output = &mut vec![0; script.output_bytes()];
+        let finish = script.run_on(machine, input, output, Some(&mut *recorder))?;
 
-        let Filler { timeline, passage, now, .. } = filler;
+        let (now, passage) = (recorder.progress.site.cycle, recorder.progress.passage);
+        let timeline = &mut recorder.sampler.timeline;
         // A random routine at the very end has its samples in the row after the last.
-        let bounds =
-            [passage.start.unwrap_or(*now + Cycles(1)), passage.end.unwrap_or(*now + Cycles(1))];
-        Ok(timeline.reach(*now).then(|| Followed {
-            ending: (Finish { cycles: *now, ..finish }, *passage),
+        let bounds = [passage.start, passage.end].map(|it| it.unwrap_or(now + Cycles(1)));
+        Ok(timeline.reach(now).then(|| Followed {
+            ending: (Finish { cycles: now, ..finish }, passage),
             samples: &timeline.samples
                 [timeline.index((bounds[0], 0))..timeline.index((bounds[1], 0))],
             timeline,
@@ -108,39 +92,26 @@ impl<'a> Follower<'a> {
     }
 }
 
+/// Puts samples in a timeline, as its native code does too.
 struct Filler<'a> {
     translation: Option<&'a Translation>,
     model: Model,
-    part: Part,
     timeline: Timeline,
-    history: History<u8>,
-    passage: Passage,
-    /// When the next instruction starts, and where it is.
-    now: Cycles,
-    address: ByteAddress,
 }
 
-impl Filler<'_> {
+impl Sampler for Filler<'_> {
     #[inline(always)]
-    fn go_on(&mut self, cycles: Cycles, next: ByteAddress) {
-        (self.now, self.address) = (self.now + cycles, next);
-        self.history.advance(cycles);
-        self.passage.reach(self.part, next, self.now);
-    }
-
-    #[inline(always)]
-    fn record(&mut self, Access { value, route, .. }: Access, previous: Option<u8>) {
-        let event = Event { cell: None, route, value, previous };
-        if let Some(bits) = self.model.bits(event, &mut self.history.on_bus)
-            && self.timeline.reach(self.now)
+    fn sample(&mut self, Progress { site, history, .. }: &mut Progress, event: Event<u8>) {
+        if let Some(bits) = self.model.bits(event, &mut history.on_bus)
+            && self.timeline.reach(site.cycle)
         {
-            self.timeline.set((self.now, self.history.slot), self.address, bits);
-            self.history.slot += 1;
+            self.timeline.set((site.cycle, history.slot), site.address, bits);
+            history.slot += 1;
         }
     }
 }
 
-impl TracedRuns for Filler<'_> {
+impl TracedRuns for Recorder<Filler<'_>> {
     fn run(&mut self, machine: &mut Machine, limits: &Limits) -> Result<Stop, Fault> {
         /// Rows enough for native code to get going.
         const ROOM: Cycles = Cycles(1024);
@@ -148,43 +119,22 @@ impl TracedRuns for Filler<'_> {
         let program = machine.program().clone();
         loop {
             let state = &mut *machine.state;
-            if let Some(translation) = self.translation
+            let Progress { site, history, .. } = &mut self.progress;
+            let Filler { translation, timeline, .. } = &mut self.sampler;
+            if let Some(translation) = translation
                 && translation.has_block_at(state.sequencer.pc.index())
-                && self.history.slot == 0
+                && history.slot == 0
                 && let Some(end) = state.quiet_until(limits.end())
-                && self.timeline.reach(self.now + ROOM)
+                && timeline.reach(site.cycle + ROOM)
             {
-                state.on_bus = self.history.on_bus;
-                let cycles =
-                    translation.trace(program.decoded(), state, end, &mut self.timeline, self.now);
-                self.history.on_bus = state.on_bus;
+                state.on_bus = history.on_bus;
+                let cycles = translation.trace(program.decoded(), state, end, timeline, site.cycle);
+                history.on_bus = state.on_bus;
                 self.go_on(cycles, machine.pc());
             }
             if let Some(stop) = machine.step(limits, self)? {
                 return Ok(stop);
             }
         }
-    }
-}
-
-impl Observer for Filler<'_> {
-    fn read(&mut self, access: Access) {
-        self.record(access, None);
-    }
-
-    fn wrote(&mut self, access: Access, previous: u8) {
-        self.record(access, Some(previous));
-    }
-
-    fn executed(&mut self, step: &Step) {
-        self.go_on(step.cycles, step.next);
-    }
-
-    fn interrupted(&mut self, interruption: &Interruption) {
-        self.go_on(interruption.cycles, interruption.next);
-    }
-
-    fn slept(&mut self, cycles: Cycles) {
-        self.now += cycles;
     }
 }

@@ -8,7 +8,7 @@ mod survey;
 use isa::ByteAddress;
 
 use self::divergent::{Follower, TracingCode};
-use self::recorder::Recorder;
+use self::recorder::{Progress, Recorder, Visitor};
 pub use self::survey::Survey;
 use crate::engines::lanes::{Columns, Receiver, Row, Tape};
 use crate::engines::symbolic::Goal;
@@ -203,10 +203,11 @@ impl Tracer {
     ) -> Result<(Finish, Passage), Fault> {
         let mut machine = self.script.start.clone();
         machine.set_randomness(randomness.after(0));
-        let mut recorder = Recorder::new(self.model, self.script.part, visit);
+        let mut recorder = Recorder::new(self.script.part, Visitor::new(self.model, visit));
         let output = &mut vec![0; self.script.output_bytes()];
         let finish = self.script.run_on(&mut machine, input, output, Some(&mut recorder))?;
-        Ok((Finish { cycles: recorder.site.cycle, ..finish }, recorder.passage))
+        let Progress { site, passage, .. } = recorder.progress;
+        Ok((Finish { cycles: site.cycle, ..finish }, passage))
     }
 
     fn record<'a>(&self, inputs: &'a [u8], lane: usize) -> &'a [u8] {
