@@ -6,7 +6,7 @@ use super::block::{self, Schedule, needs_random};
 use super::family::{self, Family};
 use super::obstacle::Obstacle;
 use super::resident::Resident;
-use super::route::Router;
+use super::router::Router;
 use super::templates::{Templates, inert};
 use super::wrapper::{Wrapper, reads_far_flash};
 use super::{core, message};

@@ -11,7 +11,7 @@ use super::emit::saved_mask;
 use super::moves::parallel_move;
 use super::obstacle::Obstacle;
 use super::residue::Depth;
-use super::route::Router;
+use super::router::Router;
 use crate::footprint::Footprint;
 use crate::harness::config::{Figure, Place, Step};
 use crate::harness::{Call, Kind, Passes, Phase, Role, Signature, Verified, Watcher};

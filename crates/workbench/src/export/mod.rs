@@ -27,6 +27,7 @@ mod requirements;
 mod resident;
 mod residue;
 mod route;
+mod router;
 mod self_test;
 mod templates;
 mod wrapper;

@@ -4,7 +4,7 @@ use crate::error::Error;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Obstacle {
-    #[error("its program is not GNU assembly source")]
+    #[error("its program is not GNU assembly; port it to a `.S` file to export it")]
     NotGnuSource,
     #[error("it does not encrypt")]
     NoEncryption,

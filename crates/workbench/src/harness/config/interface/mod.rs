@@ -1,6 +1,8 @@
 //! What a config says of its routines: their kind, their operands and what judges their answers.
 
-use std::collections::BTreeMap;
+mod checks;
+mod operands;
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,24 +10,18 @@ use ciphers::{Cipher, Model};
 use image::Files;
 use toml::Spanned;
 
+use self::operands::chain_blocks;
 use super::choices::Api;
 use super::document::Document;
-use super::limits::{MAX_BLOCKS, MAX_OPERAND_BYTES, MAX_SHARES};
 use super::routine::Routine;
 use super::schema::Config;
-use super::step::{Figure, Step};
+use super::step::Step;
 use super::vectors::Vectors;
 use crate::Error;
-use crate::harness::layout::Layout;
 use crate::harness::mode::Mode;
 use crate::harness::phase::{Kind, Phase};
-use crate::harness::signature::{Flow, Operand, OperandId, Role, Signature, Size};
+use crate::harness::signature::{Flow, Role, Signature, Size};
 use crate::suggest::did_you_mean;
-
-const MAX_OPERANDS: usize = 64;
-const FROM_MODEL: Size = Size::Fixed("for this `cipher`");
-/// For the author of a `call` that has the function's own names for its arguments.
-const CALL_OPERANDS: &str = "a `call` names them `key`, `block`, `context` and `output`";
 
 pub(super) struct Interface {
     pub model: Option<Model>,
@@ -54,18 +50,6 @@ pub(super) fn key_takers(
     let has_key = |step: &&Step| step.places.keys().any(|&id| signature[id].role == Role::Key);
     let steps = routines.iter().flat_map(|routine| &routine.steps);
     steps.filter(has_key).filter(|step| !step.finds_key_scheduled).map(|step| step.phase)
-}
-
-/// Makes a stream cipher's operands those of `mode`: its nonce is a block, and it has no counter.
-fn chain_blocks(signature: &mut Signature, mode: Mode, model: Option<Model>) {
-    signature.mode = Some(mode);
-    for operand in signature.operands_mut() {
-        (operand.item_bytes, operand.size) = match operand.name.as_str() {
-            "nonce" => model.map_or((0, Size::Open), |it| (it.block_bytes(), FROM_MODEL)),
-            "counter" => (0, Size::Fixed("as the `nonce` is the whole counter block")),
-            _ => continue,
-        };
-    }
 }
 
 struct Reader<'a> {
@@ -190,10 +174,6 @@ impl Interface {
 }
 
 impl Reader<'_> {
-    fn count(&self, value: &Option<Spanned<usize>>, most: usize) -> Result<Option<usize>, Error> {
-        value.as_ref().map(|value| self.document.count(value, most)).transpose()
-    }
-
     /// One of `choices`, by its name in any letter case.
     fn choice<T: Copy>(
         &self,
@@ -228,66 +208,6 @@ impl Reader<'_> {
             )),
             (kind, _) => Ok(kind),
         }
-    }
-
-    /// The operands, with the lengths that are known before the routines and vectors are read.
-    fn operands(
-        &self,
-        kind: Kind,
-        model: Option<Model>,
-        vectors: &Vectors,
-    ) -> Result<Signature, Error> {
-        let (config, mut signature) = (self.config, Signature::of(kind));
-        if kind == Kind::Function {
-            let mut flows = BTreeMap::new();
-            for (name, is_output) in vectors.names() {
-                let own = if is_output { Flow::Out } else { Flow::In };
-                let flow = flows.entry(name).or_insert(own);
-                *flow = if *flow == own { own } else { Flow::InOut };
-            }
-            for (name, flow) in flows {
-                signature.add(Operand::new(name, Role::Data(flow), 0));
-            }
-            if signature.named("context").is_none() {
-                signature.add(Operand::new("context", Role::Context, 0));
-            }
-        }
-        let context_bytes = self.count(&config.context_bytes, MAX_OPERAND_BYTES)?;
-        for operand in signature.operands_mut() {
-            (operand.item_bytes, operand.size) = match (operand.name.as_str(), model) {
-                _ if operand.role == Role::Context => context_bytes
-                    .map_or((0, Size::Open), |bytes| {
-                        (bytes, Size::Fixed("as `context_bytes` says"))
-                    }),
-                ("key", Some(model)) => (model.key_bytes(), FROM_MODEL),
-                ("block", Some(model)) => (model.block_bytes(), FROM_MODEL),
-                ("nonce", Some(model)) => (model.nonce_bytes(), FROM_MODEL),
-                ("tag" | "digest", Some(model)) => (model.tag_bytes(), FROM_MODEL),
-                ("counter", _) if kind == Kind::Stream => {
-                    (model.map_or(4, Model::counter_bytes), Size::Typed)
-                }
-                _ if kind == Kind::Block => (0, Size::Open),
-                _ => (0, Size::Varies),
-            };
-            operand.is_number = kind == Kind::Stream && operand.name == "counter";
-        }
-        let buffers = [(&config.scratch, Role::Scratch), (&config.random_bytes, Role::Random)];
-        for (name, bytes, role) in
-            buffers.iter().flat_map(|(all, role)| all.iter().map(|it| (it.0, it.1, *role)))
-        {
-            if signature.named(name).is_some() {
-                return Err(self
-                    .document
-                    .error(bytes.span(), format!("`{name}` is an operand already")));
-            }
-            let operand = Operand::new(name, role, self.document.count(bytes, MAX_OPERAND_BYTES)?);
-            signature.add(Operand { size: Size::Fixed("as the top of the file says"), ..operand });
-        }
-        if signature.operands().count() > MAX_OPERANDS {
-            let cause = format!("a variant may have at most {MAX_OPERANDS} operands");
-            return Err(self.document.error(self.at.clone(), cause));
-        }
-        Ok(signature)
     }
 
     /// Its tables, and the routines of its `api` that they leave out.
@@ -363,176 +283,5 @@ impl Reader<'_> {
             ),
             None => self.document.error(self.at.clone(), "`cipher` is missing"),
         }
-    }
-
-    /// Sets how many blocks and shares there are, their layouts, and what is secret.
-    fn arrange(&self, signature: &mut Signature) -> Result<(), Error> {
-        let (config, document, kind) = (self.config, self.document, signature.kind);
-        let blocks = self.count(&config.blocks, MAX_BLOCKS)?.unwrap_or(1);
-        let shares = self.count(&config.shares, MAX_SHARES)?.unwrap_or(1);
-        let for_blocks = [
-            config.blocks.as_ref().map(Spanned::span),
-            config.layout.block.as_ref().map(Spanned::span),
-        ];
-        if let Some(at) = for_blocks.into_iter().flatten().next().filter(|_| kind != Kind::Block) {
-            return Err(document.error(at, "this is only for block ciphers"));
-        }
-        for operand in signature.operands_mut() {
-            let name = operand.name.as_str();
-            let is_masked = match operand.role {
-                Role::Data(_) | Role::Key if kind == Kind::Function => true,
-                _ => {
-                    kind != Kind::Function
-                        && ["key", "block", "message", "ciphertext"].contains(&name)
-                }
-            };
-            operand.shares = if is_masked { shares } else { 1 };
-            let written = match name {
-                "block" if kind == Kind::Block => {
-                    operand.items = blocks;
-                    &config.layout.block
-                }
-                "key" if operand.size != Size::Varies => &config.layout.key,
-                _ => continue,
-            };
-            let (bytes, items) = (operand.item_bytes, operand.items);
-            operand.layout = match written {
-                Some(text) => {
-                    document.parse(text, |text| Layout::parse(text, bytes, items, blocks))?
-                }
-                None => Layout::big(bytes),
-            };
-        }
-        let Some(secret) = &config.secret else { return Ok(()) };
-        let is_input =
-            |it: &Operand| !matches!(it.role, Role::Scratch | Role::Random | Role::Output(_));
-        let names: Vec<String> =
-            signature.operands().filter(|it| is_input(it.1)).map(|it| it.1.name.clone()).collect();
-        let is_named = |own: &str| secret.get_ref().0.iter().any(|it| it.eq_ignore_ascii_case(own));
-        if let Some(unknown) = secret
-            .get_ref()
-            .0
-            .iter()
-            .find(|it| !names.iter().any(|own| own.eq_ignore_ascii_case(it)))
-        {
-            let hint = did_you_mean(unknown, names.iter().map(String::as_str));
-            return Err(
-                document.error(secret.span(), format!("there is no input `{unknown}`{hint}"))
-            );
-        }
-        for operand in signature.operands_mut() {
-            // Round keys that are prepared elsewhere are as secret as their key.
-            // Decryption gets a secret message from its ciphertext, and the tag goes with both.
-            operand.is_secret = is_named(&operand.name)
-                || operand.role == Role::Context && is_named("key")
-                || operand.role == Role::Data(Flow::Sealed)
-                    && (is_named("message") || is_named("ciphertext"));
-        }
-        Ok(())
-    }
-
-    /// Each routine must have a place for all that it takes and gives.
-    fn check_places(&self, Interface { signature, routines, .. }: &Interface) -> Result<(), Error> {
-        for routine in routines {
-            let (phase, steps) = (routine.phase, || routine.steps.iter());
-            let refuse = |cause: String| Err(self.document.error(routine.at.clone(), cause));
-            let figures = || steps().flat_map(|step| step.figures.values());
-            for (id, Operand { name, role, size, item_bytes, .. }) in signature.operands() {
-                let (is_input, is_output) =
-                    (signature[id].is_input(phase), signature[id].is_output(phase));
-                let keeps = |step: &Step| {
-                    step.places.keys().any(|&own| {
-                        own == id && !step.by_value.contains(&id)
-                            || signature[own].role == Role::Output(id)
-                    })
-                };
-                let is_needless = matches!(size, Size::Fixed(_)) && *item_bytes == 0
-                    || name == "tag" && steps().any(|step| step.tag_follows);
-                match (phase, routine.names(id)) {
-                    (Phase::Setup, true) if matches!(role, Role::Data(_)) => {
-                        return refuse(format!(
-                            "`setup` runs once for each key, and takes no `{name}`"
-                        ));
-                    }
-                    (Phase::Setup, _) => {}
-                    _ if is_needless
-                        || (!is_input || routine.names(id))
-                            && (!is_output || steps().any(keeps)) => {}
-                    (_, true) => {
-                        return refuse(format!(
-                            "`{name}` is passed by value, so nothing gives it back; write `{name} = …` before the call"
-                        ));
-                    }
-                    _ if !steps().any(|step| step.is_c && step.phase == phase) => {
-                        return refuse(format!(
-                            "`{name}` is missing: say where the routine wants it"
-                        ));
-                    }
-                    _ if signature.kind == Kind::Block => {
-                        return refuse(format!(
-                            "`block` is missing from the operands: {CALL_OPERANDS}"
-                        ));
-                    }
-                    _ => {
-                        let passed =
-                            signature.operands().filter(|it| it.1.role == Role::Data(Flow::Passed));
-                        let hint = did_you_mean(name, passed.map(|it| it.1.name.as_str()));
-                        return refuse(format!(
-                            "`{name}` is missing from the operands of the `call`{hint}"
-                        ));
-                    }
-                }
-                let is_told = |&own: &OperandId| figures().any(|it| *it == Figure::Length(own));
-                let twins: Vec<_> = match name.as_str() {
-                    "message" => vec![Some(id), signature.named("ciphertext")],
-                    "ad" => vec![Some(id)],
-                    _ => continue,
-                };
-                let is_of_any_length = signature.kind.takes_message() && *size == Size::Varies;
-                if phase != Phase::Setup && is_of_any_length && !twins.iter().flatten().any(is_told)
-                {
-                    return refuse(format!(
-                        "`len({name})` is missing; for a routine of one length, use `[function]`"
-                    ));
-                }
-            }
-            if (signature.kind, phase) == (Kind::Aead, Phase::Decrypt)
-                && !figures().any(|it| *it == Figure::Status)
-            {
-                return refuse("`status` is missing: say where decryption gives 0 for an authentic message, as in \"status = f(…)\"".into());
-            }
-        }
-        Ok(())
-    }
-
-    /// A cipher must be given its key, or else a context by every vector.
-    fn check_key(&self, interface: &Interface, vectors_document: &Document) -> Result<(), Error> {
-        if matches!(interface.signature.kind, Kind::Hash | Kind::Function) {
-            return Ok(());
-        }
-        let takes_key = interface.takes_key();
-        let wanted = if takes_key { "key" } else { "context" };
-        let unfit = interface.vectors.iter().find(|vector| !vector.has(wanted));
-        let cause = match (takes_key, interface.names("context")) {
-            (true, _) if unfit.is_some() => "a routine takes a `key`, so every vector needs one",
-            (false, false)
-                if interface.signature.kind == Kind::Block
-                    && interface.steps().any(|step| step.is_c) =>
-            {
-                &format!("no routine has a `key` or a `context`: {CALL_OPERANDS}")
-            }
-            (false, false) => "no routine has a `key` or a `context`: say where it wants the key",
-            (false, true) if interface.vectors.is_empty() || unfit.is_some() => {
-                "no routine has a `key`, so give a `[setup]` that makes the context, \
-                 or `[[vectors]]` that each have a `context`"
-            }
-            _ => return Ok(()),
-        };
-        let direction = interface.routines.iter().find(|routine| routine.phase != Phase::Setup);
-        let at = direction.and_then(|it| it.steps.last()).map_or(0..0, |step| step.entry.span());
-        Err(match unfit.filter(|_| takes_key || interface.names("context")) {
-            Some(vector) => vector.error(vectors_document, cause),
-            None => self.document.error(at, cause),
-        })
     }
 }
