@@ -1,6 +1,8 @@
 //! The best variant for a job and a budget.
 
-use image::Space;
+use std::collections::HashMap;
+
+use image::{Image, Space};
 use isa::{Core, Device};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -131,19 +133,19 @@ impl Wanted {
         kind != Kind::Function && !is_unasked && self.needs.iter().all(serves)
     }
 
-    /// The figures of `variant`'s library, with only the functions of the job.
-    fn measure(&self, variant: &Variant, settings: &Settings) -> Result<Measurement, Error> {
+    /// The figures of `variant`'s library, with only the functions of the job, and its
+    /// [`alignment_bytes`].
+    fn measure(&self, variant: &Variant, settings: &Settings) -> Result<(Measurement, u32), Error> {
         let inspect = |mode| {
             let usage = Usage { mode, decrypts: mode != Mode::Ctr && self.links_decryption() };
             Inspection::new(variant, &Settings { usage: Some(usage), ..settings.clone() })
         };
-        let mut row = match [Need::Cbc, Need::Ctr].map(|it| self.has(it)) {
+        let inspection = match [Need::Cbc, Need::Ctr].map(|it| self.has(it)) {
             [true, _] => inspect(Mode::Cbc),
             [false, true] => inspect(Mode::Ctr),
             [false, false] => inspect(Mode::Blocks),
-        }?
-        .measurement()
-        .clone();
+        }?;
+        let mut row = inspection.measurement().clone();
         if self.has(Need::Cbc) && self.has(Need::Ctr) {
             // All else that CTR links, CBC does too.
             let ctr = inspect(Mode::Ctr)?;
@@ -152,7 +154,7 @@ impl Wanted {
             (row.flash.code, row.flash.total) = (row.flash.code + bytes, row.flash.total + bytes);
             row.sram = std::cmp::max_by_key(row.sram, ctr.measurement().sram, |it| it.total);
         }
-        Ok(row)
+        Ok((row, alignment_bytes(&inspection.loaded().image)))
     }
 
     fn counted(&self, settings: &Settings) -> String {
@@ -172,9 +174,9 @@ impl Wanted {
             false => format!("one call's blocks or a message of {bytes} bytes"),
         };
         let kept = settings.device.map(|device| {
-            let [flash, sram] = least_program(device);
+            let flash = program_flash_bytes(device);
             format!(
-                " Of the {device}'s memory, {flash} B of flash and {sram} B of SRAM are left for its vectors, start-up code and a minimal main."
+                " Of the {device}'s memory, {flash} B of flash and {PROGRAM_SRAM_BYTES} B of SRAM are left for its vectors, start-up code and a minimal main."
             )
         });
         format!(
@@ -184,17 +186,16 @@ impl Wanted {
     }
 }
 
-/// The flash and SRAM that any program needs beside a library.
-fn least_program(device: &Device) -> [u32; 2] {
+/// The flash that any program needs beside a library.
+fn program_flash_bytes(device: &Device) -> u32 {
     let last_vector = (1..=u8::MAX).rfind(|&it| device.vector_name(it).is_some()).unwrap_or(0);
     let vectors = (u32::from(last_vector) + 1) * u32::from(device.vector_bytes());
-    [vectors + PROGRAM_FLASH_BYTES, PROGRAM_SRAM_BYTES]
+    vectors + PROGRAM_FLASH_BYTES
 }
 
 /// The most SRAM that a linker may leave empty in front of its aligned tables.
-fn alignment_bytes(variant: &Variant) -> u32 {
-    let sections = variant.build(variant.device()).map(|it| it.image.sections.clone());
-    let in_sram = sections.into_iter().flatten().filter(|it| it.space == Space::Data);
+fn alignment_bytes(image: &Image) -> u32 {
+    let in_sram = image.sections.iter().filter(|it| it.space == Space::Data);
     in_sram.map(|it| it.alignment.saturating_sub(1)).max().unwrap_or(0)
 }
 
@@ -209,15 +210,12 @@ pub fn choose(
     progress: &(dyn Fn(&Variant) + Sync),
 ) -> Result<Choice, Error> {
     let settings = Settings { scenario: Scenario::CCall, ..settings.clone() };
-    let room = settings.device.map(|device| {
-        let [flash, sram] = least_program(device);
-        [
-            device.flash_bytes.saturating_sub(flash),
-            u32::from(device.sram_bytes()).saturating_sub(sram),
-        ]
-    });
-    let [flash, sram] = [(wanted.flash, 0), (wanted.sram, 1)]
-        .map(|(own, index)| own.into_iter().chain(room.map(|it| it[index].into())).min());
+    let budget = |own: Option<u64>, room: fn(&Device) -> u32| {
+        own.into_iter().chain(settings.device.map(|it| room(it).into())).min()
+    };
+    let flash = budget(wanted.flash, |it| it.flash_bytes.saturating_sub(program_flash_bytes(it)));
+    let sram =
+        budget(wanted.sram, |it| u32::from(it.sram_bytes()).saturating_sub(PROGRAM_SRAM_BYTES));
     let excess = |row: &Measurement| Excess {
         flash: u64::from(row.flash.total).saturating_sub(flash.unwrap_or(u64::MAX)),
         sram: u64::from(row.sram.total).saturating_sub(sram.unwrap_or(u64::MAX)),
@@ -227,7 +225,7 @@ pub fn choose(
         (Err(error @ Error::Unsuited(_)), Some(own)) if require_glue(own).is_ok() => {
             let device = (own.core != Core::Avre).then(|| roomy(own));
             let elsewhere = wanted.measure(variant, &Settings { device, ..settings.clone() });
-            elsewhere.ok().filter(|row| excess(row) != Excess::default()).ok_or(error)
+            elsewhere.ok().filter(|(row, _)| excess(row) != Excess::default()).ok_or(error)
         }
         (outcome, _) => outcome,
     };
@@ -235,8 +233,10 @@ pub fn choose(
     let outcomes: Vec<_> =
         able.par_iter().with_max_len(1).map(|it| (measure(it), progress(it)).0).collect();
     let mut measured = Results::new(&settings);
+    let mut alignments = HashMap::new();
     for (variant, outcome) in able.iter().zip(outcomes) {
-        measured.add(variant, &settings, outcome)?;
+        alignments.extend(outcome.iter().map(|&(_, bytes)| (variant.name(), bytes)));
+        measured.add(variant, &settings, outcome.map(|(row, _)| row))?;
     }
 
     let candidate = |row: &Measurement| Candidate {
@@ -274,8 +274,7 @@ pub fn choose(
         let (flash, sram) =
             (used(candidate.row.flash.total, flash), used(candidate.row.sram.total, sram));
         candidate.why = format!("{rank}, in {flash} of flash and {sram} of SRAM");
-        let variant = able.iter().find(|it| it.name() == candidate.row.variant);
-        if let Some(bytes @ 1..) = variant.map(|it| alignment_bytes(it)) {
+        if let Some(bytes @ 1..) = alignments.get(candidate.row.variant.as_str()) {
             candidate.why += &format!(", and up to {bytes} B more to align its tables");
         }
     }
